@@ -1,0 +1,7 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Compiled into the library, so that a shipped name works wherever the plugin is copied. -->
+<gresources>
+  <gresource prefix="/fruitdet">
+    <file>orchard.safetensors</file>
+  </gresource>
+</gresources>

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <fruitdet/types.h>
+
+typedef struct {
+  float x, y;
+} FruitPoint;
+
+typedef struct {
+  int x, y, width, height;
+} FruitRect;
+
+static inline FruitPoint
+fruit_box_centre (const FruitBox *box)
+{
+  return (FruitPoint){ box->x + box->width / 2, box->y + box->height / 2 };
+}
+
+static inline FruitBox
+fruit_box_around (FruitPoint centre, float width, float height)
+{
+  return (FruitBox){ centre.x - width / 2, centre.y - height / 2, width, height };
+}
+
+static inline float
+fruit_box_area (const FruitBox *box)
+{
+  return box->width * box->height;
+}
+
+/* Of zero area if the two are apart. */
+static inline FruitBox
+fruit_box_intersect (const FruitBox *a, const FruitBox *b)
+{
+  const float left = MAX (a->x, b->x), right = MIN (a->x + a->width, b->x + b->width);
+  const float top = MAX (a->y, b->y), bottom = MIN (a->y + a->height, b->y + b->height);
+
+  return (FruitBox){ left, top, MAX (right - left, 0), MAX (bottom - top, 0) };
+}
+
+static inline FruitBox
+fruit_box_clip (const FruitBox *box, int width, int height)
+{
+  return fruit_box_intersect (box, &(FruitBox){ 0, 0, width, height });
+}
+
+static inline float
+fruit_box_iou (const FruitBox *a, const FruitBox *b)
+{
+  const FruitBox both = fruit_box_intersect (a, b);
+  const float shared = fruit_box_area (&both);
+
+  return shared > 0 ? shared / (fruit_box_area (a) + fruit_box_area (b) - shared) : 0;
+}
+
+/* The nearest whole pixels, and at least one of them. */
+static inline FruitRect
+fruit_box_round (const FruitBox *box)
+{
+  const int x = (int) (box->x + 0.5f), y = (int) (box->y + 0.5f);
+
+  return (FruitRect){ x, y, MAX ((int) (box->x + box->width + 0.5f) - x, 1),
+                      MAX ((int) (box->y + box->height + 0.5f) - y, 1) };
+}
+
+/* Whether users are told of this object. A weak box counts only where it continues a track. */
+static inline gboolean
+fruit_object_is_shown (const FruitObject *object)
+{
+  return object->state != FRUIT_STATE_WEAK || object->track != 0;
+}

@@ -1,0 +1,108 @@
+#include "base/json.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+
+#define MAX_DEPTH 32
+
+static gboolean
+check_depth (const char *text, gsize length, GError **error)
+{
+  gboolean quoted = FALSE;
+  int depth = 0;
+
+  for (gsize i = 0; i < length; i++) {
+    if (text[i] == '"')
+      quoted = !quoted;
+    else if (quoted)
+      i += text[i] == '\\';
+    else if (text[i] == ']' || text[i] == '}')
+      depth--;
+    else if ((text[i] == '[' || text[i] == '{') && ++depth > MAX_DEPTH)
+      return fruit_fail (error, LIMIT, "JSON nested more than %d deep", MAX_DEPTH);
+    /* json-glib takes single quotes and comments, which could hide brackets from this count. */
+    else if (strchr ("'/#", text[i]))
+      return fruit_fail (error, FORMAT, "byte %zu is not JSON", i + 1);
+  }
+  return TRUE;
+}
+
+JsonNode *
+fruit_json_parse (const char *text, gssize length, GError **error)
+{
+  g_autoptr (JsonParser) parser = json_parser_new ();
+
+  if (!check_depth (text, length < 0 ? strlen (text) : (gsize) length, error) ||
+      !json_parser_load_from_data (parser, text, length, error))
+    return NULL;
+
+  JsonNode *root = json_parser_get_root (parser);
+  return root ? json_node_copy (root) : json_node_new (JSON_NODE_NULL);
+}
+
+JsonNode *
+fruit_json_member (JsonNode *node, const char *name)
+{
+  if (!node || !JSON_NODE_HOLDS_OBJECT (node))
+    return NULL;
+  return json_object_get_member (json_node_get_object (node), name);
+}
+
+guint
+fruit_json_length (JsonNode *node)
+{
+  return node && JSON_NODE_HOLDS_ARRAY (node) ? json_array_get_length (json_node_get_array (node)) : 0;
+}
+
+JsonNode *
+fruit_json_item (JsonNode *node, guint index)
+{
+  if (index >= fruit_json_length (node))
+    return NULL;
+  return json_array_get_element (json_node_get_array (node), index);
+}
+
+const char *
+fruit_json_string (JsonNode *node)
+{
+  return node && JSON_NODE_HOLDS_VALUE (node) ? json_node_get_string (node) : NULL;
+}
+
+double
+fruit_json_number (JsonNode *node)
+{
+  const GType type = node ? json_node_get_value_type (node) : G_TYPE_INVALID;
+
+  return type == G_TYPE_INT64 || type == G_TYPE_DOUBLE ? json_node_get_double (node) : NAN;
+}
+
+void
+fruit_json_append_string (GString *json, const char *text)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+
+  g_string_append_c (json, '"');
+  for (const char *c = valid; *c; c++) {
+    if (*c == '"' || *c == '\\')
+      g_string_append_c (json, '\\');
+    if ((guchar) *c < ' ')
+      g_string_append_printf (json, "\\u%04x", *c);
+    else
+      g_string_append_c (json, *c);
+  }
+  g_string_append_c (json, '"');
+}
+
+void
+fruit_json_append_number (GString *json, double value, int decimals)
+{
+  const double unit = pow (10, decimals);
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (isfinite (value))
+    g_string_append (json, g_ascii_formatd (text, sizeof text, "%.15g", round (value * unit) / unit));
+  else
+    g_string_append (json, "null");
+}

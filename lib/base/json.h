@@ -1,0 +1,19 @@
+/* Typed look-ups in JSON of unknown shape, where json-glib's own would log criticals. */
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+/* Refuses nesting that would overflow json-glib's stack. A negative length means all of it. */
+JsonNode *fruit_json_parse (const char *text, gssize length, GError **error);
+
+/* Each takes NULL, and gives NULL (0, NAN) where the node is not what is asked for. */
+JsonNode *fruit_json_member (JsonNode *node, const char *name);
+JsonNode *fruit_json_item (JsonNode *node, guint index);
+guint fruit_json_length (JsonNode *node);
+const char *fruit_json_string (JsonNode *node);
+double fruit_json_number (JsonNode *node);
+
+/* For text written a frame at a time, where json-glib's tree is slow and its numbers have 17 digits.
+ * Bytes that are not UTF-8 are replaced, and a number that is not finite is written as null. */
+void fruit_json_append_string (GString *json, const char *text);
+void fruit_json_append_number (GString *json, double value, int decimals);

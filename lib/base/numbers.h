@@ -1,0 +1,36 @@
+/* Numbers: small arithmetic, and reading them from text whatever the locale. */
+#pragma once
+
+#include <glib.h>
+#include <math.h>
+
+static inline int
+fruit_divide_up (int value, int unit)
+{
+  return (value + unit - 1) / unit;
+}
+
+static inline int
+fruit_round_up (int value, int unit)
+{
+  return fruit_divide_up (value, unit) * unit;
+}
+
+static inline float
+fruit_sigmoid (float x)
+{
+  return 1 / (1 + expf (-x));
+}
+
+/* The value that would stand at index `rank` after sorting. Reorders `values`. */
+float fruit_select (float *values, guint n, guint rank);
+
+static inline float
+fruit_median (float *values, guint n)
+{
+  return fruit_select (values, n, n / 2);
+}
+
+/* Reads finite numbers separated by commas, semicolons or blanks, and stores the first `capacity`.
+ * Returns how many there are, or -1 if the text holds anything else. */
+int fruit_parse_numbers (const char *text, double *numbers, int capacity);

@@ -1,0 +1,22 @@
+/* The .safetensors container: a JSON header of metadata and tensor places, then raw numbers. */
+#pragma once
+
+#include "model/graph.h"
+
+typedef struct FruitSafetensors FruitSafetensors;
+
+/* Errors from here do not name the file, which the caller knows. */
+FruitSafetensors *fruit_safetensors_parse (GBytes *bytes, GError **error);
+void fruit_safetensors_free (FruitSafetensors *self);
+
+/* NULL if absent. */
+const char *fruit_safetensors_get_metadata (const FruitSafetensors *self, const char *key);
+
+/* The tensor with this parameter's name and shape, as finite floats that the caller frees. */
+float *fruit_safetensors_read (const FruitSafetensors *self, const FruitParam *param, GError **error);
+
+/* The same file with one metadata entry added or replaced. */
+GBytes *fruit_safetensors_with_metadata (const FruitSafetensors *self, const char *key,
+                                         const char *value);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitSafetensors, fruit_safetensors_free)

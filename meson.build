@@ -1,0 +1,26 @@
+project('fruitdet', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'optimization=3', 'debug=true'])
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DFRUIT_VERSION="@0@"'.format(meson.project_version()),
+  '-fvisibility=hidden',
+  '-fno-math-errno',
+  '-Wno-unused-parameter',
+  '-Wno-missing-field-initializers',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wvla',
+  language: 'c')
+
+libm = cc.find_library('m')
+gio = dependency('gio-2.0', version: '>= 2.72')
+json_glib = dependency('json-glib-1.0')
+
+subdir('configs/models')
+subdir('lib')
