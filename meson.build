@@ -19,8 +19,11 @@ add_project_arguments(
   language: 'c')
 
 libm = cc.find_library('m')
-gio = dependency('gio-2.0', version: '>= 2.72')
+glib = dependency('glib-2.0', version: '>= 2.72')
+gio = dependency('gio-2.0')
 json_glib = dependency('json-glib-1.0')
 
 subdir('configs/models')
 subdir('lib')
+subdir('gst')
+subdir('tools')

@@ -1,37 +1,63 @@
 lib_includes = include_directories('.', 'include')
 
-# Each instruction set: its engine kernels, and the flags that they and the scaler's rows get.
-instruction_sets = {'generic': ['generic.c', []]}
-if host_machine.cpu_family() == 'x86_64'
-  avx2 = ['-mavx2', '-mfma']
-  instruction_sets += {
-    'avx2': ['avx2.c', avx2],
-    'avx_vnni': ['avx2.c', avx2 + ['-mavxvnni']],
-    'avx512': ['avx512.c', avx2 + ['-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vnni']],
-  }
-elif host_machine.cpu_family() == 'aarch64'
-  instruction_sets += {
-    'neon': ['neon.c', []],
-    'neon_dot': ['neon.c', ['-march=armv8.2-a+dotprod']],
-  }
-endif
+subdir('engine/kernels')
 
-kernel_sets = []
-foreach name, isa : instruction_sets
-  kernel_sets += static_library('kernels-' + name, 'engine/kernels' / isa[0],
-    c_args: isa[1] + ['-ffp-contract=fast', '-DFRUIT_ISA_SUFFIX=' + name],
-    include_directories: lib_includes)
+row_functions = []
+foreach name : ['generic', 'avx2']
+  if name in instruction_sets
+    row_functions += static_library('rows-' + name, 'image/rows.c',
+      c_args: instruction_sets[name][1] + ['-ffp-contract=fast'],
+      include_directories: lib_includes)
+  endif
 endforeach
 
+# What the public API needs: from a frame to its counts.
 core_dependencies = [libm, gio, json_glib, dependency('yaml-0.1'), dependency('openblas')]
 core_library = static_library('core', shipped_models,
   files(
-    'base/cpu.c', 'base/error.c', 'base/file.c', 'base/grid.c', 'base/json.c', 'base/numbers.c',
-    'base/pool.c', 'base/yaml.c',
+    'base/box.c', 'base/error.c', 'base/file.c', 'base/grid.c', 'base/json.c', 'base/numbers.c',
+    'base/pool.c', 'base/rank.c', 'base/yaml.c',
+    'image/exposure.c', 'image/layout.c', 'image/scaler.c',
     'model/config.c', 'model/graph.c', 'model/model.c', 'model/registry.c', 'model/safetensors.c',
-    'engine/engine.c', 'engine/kernels/kernels.c', 'engine/pack.c', 'engine/plan.c',
-    'engine/portable.c', 'engine/schedule.c', 'engine/tuned.c',
+    'engine/engine.c', 'engine/pack.c', 'engine/plan.c', 'engine/portable.c', 'engine/schedule.c',
+    'engine/tuned.c',
+    'detect/detector.c', 'detect/namer.c', 'detect/suppress.c', 'detect/view.c', 'detect/zoom.c',
+    'count/counter.c', 'count/field.c', 'count/flow.c', 'count/ledger.c', 'count/level.c',
+    'count/match.c', 'count/motion.c', 'count/odometer.c', 'count/shapes.c', 'count/track.c',
+    'count/tracker.c',
   ),
   include_directories: [lib_includes, include_directories('../configs/models')],
   dependencies: core_dependencies,
-  link_whole: kernel_sets)
+  link_whole: [kernels_library, row_functions])
+core = declare_dependency(link_with: core_library, include_directories: lib_includes,
+  dependencies: [libm, gio, json_glib])
+
+# What the plugin adds: drawing, the test orchard, and records.
+pangocairo = dependency('pangocairo')
+visual = declare_dependency(dependencies: [core, pangocairo],
+  link_with: static_library('visual',
+    'image/canvas.c', 'image/font.c', 'scene/foliage.c', 'scene/orchard.c', 'report/annotate.c',
+    'report/record.c',
+    dependencies: [core, pangocairo]))
+
+# What only the command needs, so that a camera pipeline loads none of it.
+gdk_pixbuf = dependency('gdk-pixbuf-2.0')
+offline = declare_dependency(dependencies: [visual, gdk_pixbuf],
+  link_with: static_library('offline',
+    'image/picture.c', 'model/onnx.c', 'detect/calibrate.c', 'data/dataset.c', 'data/sequence.c',
+    'data/table.c', 'eval/plot.c', 'eval/score.c',
+    dependencies: [visual, gdk_pixbuf]))
+
+libfruitdet = shared_library('fruitdet',
+  link_whole: core_library,
+  dependencies: core_dependencies,
+  soversion: 0,
+  link_args: ['-Wl,-z,nodelete'], # the pool's threads outlive every detector
+  install: true)
+public_api = declare_dependency(link_with: libfruitdet, dependencies: glib,
+  include_directories: include_directories('include'))
+
+install_subdir('include/fruitdet', install_dir: get_option('includedir'))
+import('pkgconfig').generate(libfruitdet,
+  description: 'Finds, follows and counts fruit',
+  requires: glib)

@@ -10,6 +10,21 @@ typedef struct {
   int x, y, width, height;
 } FruitRect;
 
+/* Reads "x,y,width,height" in fractions of a frame. */
+gboolean fruit_box_parse (const char *text, FruitBox *box, GError **error);
+
+static inline FruitBox
+fruit_box_scale (const FruitBox *box, float x, float y)
+{
+  return (FruitBox){ box->x * x, box->y * y, box->width * x, box->height * y };
+}
+
+static inline float
+fruit_box_longer_side (const FruitBox *box)
+{
+  return MAX (box->width, box->height);
+}
+
 static inline FruitPoint
 fruit_box_centre (const FruitBox *box)
 {
@@ -63,9 +78,12 @@ fruit_box_round (const FruitBox *box)
                       MAX ((int) (box->y + box->height + 0.5f) - y, 1) };
 }
 
-/* Whether users are told of this object. A weak box counts only where it continues a track. */
+/* Whether users are told of this object. A weak box is a fruit only where it continues a track, and a
+ * predicted one only stands in for a detector that did not run. */
 static inline gboolean
-fruit_object_is_shown (const FruitObject *object)
+fruit_detections_show (const FruitDetections *self, const FruitObject *object)
 {
-  return object->state != FRUIT_STATE_WEAK || object->track != 0;
+  if (object->state == FRUIT_STATE_PREDICTED)
+    return !self->inferred;
+  return object->state == FRUIT_STATE_DETECTED || object->track != 0;
 }

@@ -59,3 +59,58 @@ fruit_file_read_text (const char *path, gsize limit, GError **error)
   *out = '\0';
   return g_steal_pointer (&text);
 }
+
+gboolean
+fruit_file_write (const char *path, GBytes *bytes, GError **error)
+{
+  gsize size;
+  const char *data = g_bytes_get_data (bytes, &size);
+
+  /* Renaming over a device or a pipe would remove it. */
+  if (g_file_test (path, G_FILE_TEST_EXISTS) && !g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    return fruit_fail (error, FORMAT, "%s: not a regular file", path);
+  return g_file_set_contents (path, data, (gssize) size, error);
+}
+
+gboolean
+fruit_path_has_ending (const char *path, const char *const *endings)
+{
+  const char *dot = strrchr (path, '.');
+  g_autofree char *ending = g_ascii_strdown (dot ? dot + 1 : "", -1);
+
+  return g_strv_contains (endings, ending);
+}
+
+static int
+compare_paths (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(const char *const *) a, *(const char *const *) b);
+}
+
+gboolean
+fruit_folder_list (const char *folder, gboolean (*accept) (const char *path), GPtrArray *paths, GError **error)
+{
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, error);
+  g_autoptr (GPtrArray) entries = g_ptr_array_new_with_free_func (g_free);
+
+  if (!dir)
+    return FALSE;
+  for (const char *name; (name = g_dir_read_name (dir));) {
+    if (name[0] != '.')
+      g_ptr_array_add (entries, g_build_filename (folder, name, NULL));
+  }
+  g_ptr_array_sort (entries, compare_paths);
+
+  for (guint i = 0; i < entries->len; i++) {
+    const char *path = entries->pdata[i];
+
+    if (!g_file_test (path, G_FILE_TEST_IS_DIR)) {
+      if (accept (path))
+        g_ptr_array_add (paths, g_strdup (path));
+    } else if (!g_file_test (path, G_FILE_TEST_IS_SYMLINK) && /* a link could lead in a circle */
+               !fruit_folder_list (path, accept, paths, error)) {
+      return FALSE;
+    }
+  }
+  return TRUE;
+}

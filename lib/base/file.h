@@ -8,3 +8,14 @@ GBytes *fruit_file_read (const char *path, gsize limit, GError **error);
 
 /* The same as UTF-8 text without a byte order mark, and with every line ending as "\n". */
 char *fruit_file_read_text (const char *path, gsize limit, GError **error);
+
+/* Replaces the file in one step, so that a failure leaves the old one. */
+gboolean fruit_file_write (const char *path, GBytes *bytes, GError **error);
+
+/* Whether the name ends in a dot and one of these, in either letter case. */
+gboolean fruit_path_has_ending (const char *path, const char *const *endings);
+
+/* Appends the paths of the files in and below a folder that `accept` takes, sorted by name.
+ * Hidden files are left out. */
+gboolean fruit_folder_list (const char *folder, gboolean (*accept) (const char *path), GPtrArray *paths,
+                            GError **error);

@@ -98,11 +98,26 @@ fruit_json_append_string (GString *json, const char *text)
 void
 fruit_json_append_number (GString *json, double value, int decimals)
 {
-  const double unit = pow (10, decimals);
-  char text[G_ASCII_DTOSTR_BUF_SIZE];
+  char text[32], *first = text + sizeof text;
 
-  if (isfinite (value))
-    g_string_append (json, g_ascii_formatd (text, sizeof text, "%.15g", round (value * unit) / unit));
-  else
+  for (int i = 0; i < decimals; i++)
+    value *= 10;
+  if (!(fabs (value) < 1e18)) {
     g_string_append (json, "null");
+    return;
+  }
+
+  guint64 digits = (guint64) (fabs (value) + 0.5);
+  const gboolean is_negative = value < 0 && digits > 0;
+
+  for (; decimals > 0 && digits % 10 == 0; decimals--)
+    digits /= 10;
+  for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+    if (place == decimals && place > 0)
+      *--first = '.';
+    *--first = (char) ('0' + digits % 10);
+  }
+  if (is_negative)
+    *--first = '-';
+  g_string_append_len (json, first, text + sizeof text - first);
 }

@@ -227,3 +227,13 @@ fruit_model_get_threshold (const FruitModel *self)
 {
   return self->threshold;
 }
+
+int
+fruit_model_find_class (const FruitModel *self, const char *name)
+{
+  for (int i = 0; i < self->n_classes; i++) {
+    if (g_ascii_strcasecmp (self->classes[i], name) == 0)
+      return i;
+  }
+  return -1;
+}

@@ -34,6 +34,9 @@ void fruit_model_destroy (FruitModel *self);
 /* The model's file with these ranges, laid out as the field above, in place of its own. */
 GBytes *fruit_model_with_ranges (const FruitModel *self, float *const *ranges);
 
+/* Its index, ignoring letter case; or -1. */
+int fruit_model_find_class (const FruitModel *self, const char *name);
+
 /* Channel `channel` of a norm is x * gain + offset. */
 void fruit_model_get_norm (const FruitModel *self, const FruitNode *norm, int channel, float *gain,
                            float *offset);

@@ -25,8 +25,11 @@ typedef struct {
 typedef enum {
   FRUIT_STATE_DETECTED,
   FRUIT_STATE_WEAK,      /* under the threshold: may extend a track, never starts one */
-  FRUIT_STATE_PREDICTED, /* placed by the tracker on a frame that the detector skipped */
+  FRUIT_STATE_PREDICTED, /* placed by the tracker: hidden, or on a frame that was not inferred */
 } FruitState;
+
+/* The label of a fruit whose kind is in doubt. */
+#define FRUIT_DOUBTFUL_LABEL "fruit"
 
 typedef struct {
   FruitBox box; /* in pixels */
@@ -44,6 +47,8 @@ typedef struct {
   gboolean inferred;      /* the detector ran: a skipped frame is not an empty one */
   gboolean truncated;     /* max_detections cut the list */
   gboolean blind;         /* too dark or too dazzled for an empty list to mean no fruit */
+  float threshold;        /* that parts detected from weak boxes; 0 if the detector did not say */
+  FruitBox region;        /* that was searched; empty for the whole frame */
   gboolean tracked;       /* a tracker has seen the frame, and set the three fields below */
   gboolean tracking_lost; /* the fruit in view could not be related to the frames before */
   float shift_x, shift_y; /* how far the fruit moved since the frame before, in pixels */

@@ -1,0 +1,360 @@
+/* The life of tracks: birth, confirmation, hiding and expiry. */
+#include "count/tracker.h"
+
+#include <math.h>
+
+#include "count/flow.h"
+#include "count/motion.h"
+
+#define DEFAULT_INTERVAL (1 / 30.0f)
+#define MAX_INTERVAL 2.0f /* across a longer gap, the speed is forgotten */
+
+/* Evidence is a box's strength, plus a credit for being there, times the seconds that it stands for.
+ * Counting seconds and not frames makes a total independent of the frame rate. */
+#define PRESENCE_CREDIT T (PRESENCE, 0.1f)
+#define ABSENCE_DEBIT T (ABSENCE, 0.1f)
+#define MAX_SECONDS_PER_BOX T (MAX_SECONDS, 0.1f)
+#define CONFIRMING_EVIDENCE T (CONFIRMING, 0.05f)
+#define MIN_EVIDENCE T (MIN_EVIDENCE, -0.1f)
+#define TENTATIVE_SECONDS T (TENTATIVE_SECONDS, 1.0f)
+
+/* A hidden fruit's box is reported this long, and while its place is known to this share of its size. */
+#define PREDICTED_SECONDS T (PREDICTED_SECONDS, 0.6f)
+#define PREDICTED_DEVIATION T (PREDICTED_DEVIATION, 0.25f)
+
+/* Off the screen, tracks expire by distance, so that stopping and backing up counts nothing twice. */
+#define REMEMBERED_FRAMES 4
+#define MAX_DEVIATION T (MAX_DEVIATION, 8.0f) /* in sizes: a track any vaguer could be any fruit */
+
+/* However many fruit come and go, the unseen tracks kept are at most so many for each box. */
+#define SPARE_TRACKS_PER_BOX 10
+#define SPARE_TRACKS 1000
+
+#define FEW_FRUIT 10
+#define MAX_LABEL_LEAD 30
+
+struct FruitTracker {
+  FruitTrackerOptions options;
+  GArray *tracks; /* oldest first */
+  guint last_serial, last_id;
+  FruitMatcher matcher;
+  FruitMotion motion;
+  FruitFlow *flow;
+
+  double time; /* of the last inferred frame; NAN before the first */
+  float interval;
+  float usual_boxes; /* the most in a frame, fading slowly */
+  FruitBox view;     /* where the detector looks */
+  GArray *objects, *serials;
+  FruitDetections result;
+};
+
+FruitTracker *
+fruit_tracker_new (const FruitTrackerOptions *options)
+{
+  FruitTracker *self = g_new0 (FruitTracker, 1);
+
+  self->tracks = g_array_new (FALSE, FALSE, sizeof (FruitTrack));
+  self->objects = g_array_new (FALSE, FALSE, sizeof (FruitObject));
+  self->serials = g_array_new (FALSE, TRUE, sizeof (guint));
+  self->flow = fruit_flow_new ();
+  fruit_matcher_init (&self->matcher);
+  fruit_motion_init (&self->motion);
+  fruit_tracker_set_options (self, options);
+  fruit_tracker_reset (self);
+  return self;
+}
+
+void
+fruit_tracker_free (FruitTracker *self)
+{
+  g_array_unref (self->tracks);
+  g_array_unref (self->objects);
+  g_array_unref (self->serials);
+  fruit_flow_free (self->flow);
+  fruit_matcher_clear (&self->matcher);
+  fruit_motion_clear (&self->motion);
+  g_free (self);
+}
+
+void
+fruit_tracker_set_options (FruitTracker *self, const FruitTrackerOptions *options)
+{
+  self->options = options ? *options : (FruitTrackerOptions) FRUIT_TRACKER_OPTIONS_INIT;
+}
+
+void
+fruit_tracker_reset (FruitTracker *self)
+{
+  g_array_set_size (self->tracks, 0);
+  fruit_flow_update (self->flow, NULL, NULL);
+  self->time = NAN;
+  self->interval = DEFAULT_INTERVAL;
+  self->result.width = self->result.height = 0;
+}
+
+const guint *
+fruit_tracker_get_serials (const FruitTracker *self)
+{
+  return (const guint *) self->serials->data;
+}
+
+static FruitTrack *
+track_at (const FruitTracker *self, guint index)
+{
+  return &g_array_index (self->tracks, FruitTrack, index);
+}
+
+static void
+follow_resolution (FruitTracker *self, int width, int height)
+{
+  if (width == self->result.width && height == self->result.height)
+    return;
+  for (guint i = 0; i < self->tracks->len; i++)
+    fruit_track_rescale (track_at (self, i), (FruitPoint){ (float) width / self->result.width, (float) height / self->result.height });
+  fruit_motion_restart (&self->motion, width, height);
+}
+
+/* How far outside the view a place is, in views; 0 or less inside it. */
+static float
+distance_outside (const FruitTracker *self, FruitPoint place)
+{
+  const FruitPoint centre = fruit_box_centre (&self->view);
+
+  return MAX (fabsf (place.x - centre.x) / self->view.width, fabsf (place.y - centre.y) / self->view.height) - 0.5f;
+}
+
+static float
+place_deviation (const FruitTrack *track)
+{
+  return sqrtf (MAX (track->axes[0].pp, track->axes[1].pp)) / fruit_track_size (track);
+}
+
+/* A majority vote, in which a doubtful label abstains. */
+static void
+vote_for_label (FruitTrack *track, const FruitObject *object, GQuark doubtful)
+{
+  if (object->label == doubtful && track->hits > 0)
+    return;
+  if (track->label_lead == 0) {
+    track->label = object->label;
+    track->label_id = object->label_id;
+  }
+  if (object->label != doubtful)
+    track->label_lead = MIN (track->label_lead + (object->label == track->label ? 1 : -1), MAX_LABEL_LEAD);
+}
+
+static void
+credit (FruitTracker *self, FruitTrack *track, guint index, GQuark doubtful)
+{
+  FruitObject *object = &g_array_index (self->objects, FruitObject, index);
+  const float strength = fruit_matcher_get_sighting (&self->matcher, index)->strength;
+
+  vote_for_label (track, object, doubtful);
+  track->hits++;
+  track->hidden_time = track->unseen_time = 0;
+  track->confidence = object->confidence;
+  track->evidence += (strength + PRESENCE_CREDIT) * MIN (self->interval, MAX_SECONDS_PER_BOX);
+  track->evidence = CLAMP (track->evidence, MIN_EVIDENCE, CONFIRMING_EVIDENCE);
+  if (!track->id && track->hits >= self->options.min_hits && track->evidence >= CONFIRMING_EVIDENCE)
+    track->id = ++self->last_id;
+
+  g_array_index (self->serials, guint, index) = track->serial;
+  object->track = track->id;
+  if (track->id) {
+    object->label = track->label;
+    object->label_id = track->label_id;
+  }
+}
+
+static void
+advance_tracks (FruitTracker *self)
+{
+  const float dt = self->interval;
+
+  for (guint i = 0; i < self->tracks->len; i++) {
+    FruitTrack *track = track_at (self, i);
+
+    fruit_track_advance (track, fruit_field_at (&self->motion.field, fruit_track_centre (track)),
+                         self->motion.variance * (self->motion.is_measured ? T (VAR_SHARE, 0.5f) : 1), dt);
+    track->unseen_time += dt;
+    if (distance_outside (self, fruit_track_centre (track)) <= 0)
+      track->hidden_time += dt;
+  }
+}
+
+static void
+credit_sightings (FruitTracker *self)
+{
+  const GQuark doubtful = g_quark_from_static_string (FRUIT_DOUBTFUL_LABEL);
+  const GArray *pairs = self->matcher.pairs;
+
+  for (guint i = 0; i < pairs->len; i++) {
+    const FruitPair *pair = &g_array_index (pairs, FruitPair, i);
+
+    fruit_track_correct (track_at (self, pair->track), fruit_matcher_get_sighting (&self->matcher, pair->sighting));
+    credit (self, track_at (self, pair->track), pair->sighting, doubtful);
+  }
+  for (guint i = 0; i < self->objects->len; i++) {
+    if (g_array_index (self->serials, guint, i) || g_array_index (self->objects, FruitObject, i).state != FRUIT_STATE_DETECTED ||
+        fruit_matcher_get_sighting (&self->matcher, i)->strength < 0)
+      continue;
+
+    FruitTrack track = { .serial = ++self->last_serial };
+    fruit_track_start (&track, fruit_matcher_get_sighting (&self->matcher, i));
+    credit (self, &track, i, doubtful);
+    g_array_append_val (self->tracks, track);
+  }
+}
+
+static gboolean
+has_expired (const FruitTracker *self, const FruitTrack *track)
+{
+  if (!track->id)
+    return track->unseen_time > MAX (TENTATIVE_SECONDS, self->interval);
+  return track->hidden_time > self->options.max_lost_time || place_deviation (track) > MAX_DEVIATION ||
+         distance_outside (self, fruit_track_centre (track)) > REMEMBERED_FRAMES;
+}
+
+static void
+expire_tracks (FruitTracker *self)
+{
+  const guint most = SPARE_TRACKS + (guint) (SPARE_TRACKS_PER_BOX * self->usual_boxes);
+  guint n_kept = 0;
+
+  for (guint i = 0, n_left = self->tracks->len; i < self->tracks->len; i++) {
+    FruitTrack *track = track_at (self, i);
+
+    if (track->unseen_time > 0) {
+      track->evidence -= ABSENCE_DEBIT * MIN (self->interval, MAX_SECONDS_PER_BOX);
+      if (n_left > most || has_expired (self, track)) {
+        n_left--;
+        continue;
+      }
+    }
+    if (n_kept++ != i)
+      *track_at (self, n_kept - 1) = *track;
+  }
+  g_array_set_size (self->tracks, n_kept);
+}
+
+/* After an inference, the hidden fruit; `dt` later, on a skipped frame, the fruit that it saw. */
+static void
+add_predictions (FruitTracker *self, float dt)
+{
+  const FruitField field = fruit_motion_forecast (&self->motion, dt);
+
+  for (guint i = 0; i < self->tracks->len; i++) {
+    const FruitTrack *track = track_at (self, i);
+    const gboolean is_hidden = track->unseen_time > 0;
+
+    if (!track->id || is_hidden != self->result.inferred ||
+        (is_hidden && (track->unseen_time > PREDICTED_SECONDS || place_deviation (track) > PREDICTED_DEVIATION)))
+      continue;
+
+    const FruitForecast forecast = fruit_track_forecast (track, fruit_field_at (&field, fruit_track_centre (track)), 0, dt);
+    const FruitPoint centre = { forecast.place[0], forecast.place[1] };
+    const FruitBox box = fruit_box_around (centre, track->axes[0].size, track->axes[1].size);
+    const FruitObject object = { fruit_box_intersect (&box, &self->view), track->confidence, track->label,
+                                 track->label_id, FRUIT_STATE_PREDICTED, track->id };
+
+    if (distance_outside (self, centre) <= 0) {
+      g_array_append_val (self->objects, object);
+      g_array_append_val (self->serials, track->serial);
+    }
+  }
+}
+
+/* Returns how many are not weak. */
+static guint
+take_sightings (FruitTracker *self)
+{
+  const float threshold = self->result.threshold > 0 ? self->result.threshold : self->options.threshold;
+  FruitSighting *sightings = (FruitSighting *) g_array_set_size (self->matcher.sightings, self->objects->len)->data;
+  guint n_strong = 0;
+
+  for (guint i = 0; i < self->objects->len; i++) {
+    sightings[i] = fruit_sighting_new (&g_array_index (self->objects, FruitObject, i), &self->view, threshold);
+    n_strong += sightings[i].strength >= 0;
+  }
+  fruit_matcher_index (&self->matcher);
+  return n_strong;
+}
+
+static void
+follow_clock (FruitTracker *self, double time)
+{
+  const FruitPoint speed = fruit_field_shift (&self->motion.velocity);
+  const double gap = time - self->time;
+
+  /* Without a usable time, the last interval stands. */
+  if (gap > 0)
+    self->interval = (float) CLAMP (gap, 1e-4, MAX_INTERVAL);
+  if (gap > MAX_INTERVAL) {
+    self->result.tracking_lost = fabsf (speed.x) * gap > self->view.width / 2 || fabsf (speed.y) * gap > self->view.height / 2;
+    fruit_motion_restart (&self->motion, self->result.width, self->result.height);
+  }
+  self->time = time;
+}
+
+static void
+track_frame (FruitTracker *self, const FruitFrame *frame, double time)
+{
+  FruitDetections *result = &self->result;
+  FruitMotion *motion = &self->motion;
+  FruitPoint image_shift;
+
+  follow_clock (self, time);
+  const guint n_strong = take_sightings (self);
+  const gboolean has_flow = fruit_flow_update (self->flow, n_strong < FEW_FRUIT ? frame : NULL, &image_shift);
+
+  self->usual_boxes = MAX (self->usual_boxes / (1 + self->interval / 60), n_strong);
+  fruit_motion_update (motion, self->tracks, &self->matcher, has_flow ? &image_shift : NULL, self->interval);
+  /* With nothing to see and no known speed, as on a pole at night, the fruit stays as it was. */
+  if (self->objects->len == 0 && !motion->is_measured && fruit_motion_is_still (motion))
+    motion->variance = 0;
+  fruit_matcher_run (&self->matcher, (const FruitTrack *) self->tracks->data, self->tracks->len, &motion->field,
+                     motion->variance, self->interval);
+  advance_tracks (self);
+  credit_sightings (self);
+  expire_tracks (self);
+
+  result->tracking_lost |= motion->is_lost;
+  if (motion->is_measured) {
+    result->shift_x = fruit_field_shift (&motion->field).x;
+    result->shift_y = fruit_field_shift (&motion->field).y;
+  }
+}
+
+FruitDetections *
+fruit_tracker_update (FruitTracker *self, const FruitDetections *detections, const FruitFrame *frame, double time)
+{
+  FruitDetections *result = &self->result;
+
+  g_return_val_if_fail (detections->width > 0 && detections->height > 0, NULL);
+  follow_resolution (self, detections->width, detections->height);
+  *result = *detections;
+  result->tracked = TRUE;
+  result->tracking_lost = FALSE;
+  result->shift_x = result->shift_y = 0;
+
+  g_array_set_size (self->objects, 0);
+  g_array_set_size (self->serials, 0);
+  for (guint i = 0; i < detections->n_objects; i++) {
+    FruitObject object = detections->objects[i];
+
+    object.track = 0;
+    if (object.state != FRUIT_STATE_PREDICTED) /* an earlier tracker's */
+      g_array_append_val (self->objects, object);
+  }
+  g_array_set_size (self->serials, self->objects->len);
+
+  if (result->inferred) {
+    self->view = result->region.width > 0 ? result->region : (FruitBox){ 0, 0, result->width, result->height };
+    track_frame (self, frame, time);
+  }
+  add_predictions (self, time > self->time ? (float) MIN (time - self->time, MAX_INTERVAL) : 0);
+  result->objects = (FruitObject *) self->objects->data;
+  result->n_objects = self->objects->len;
+  return result;
+}

@@ -1,0 +1,8 @@
+/* What the command needs of a tracker beyond the public API. */
+#pragma once
+
+#include <fruitdet/tracker.h>
+
+/* For each object of the last update, a number that its track has had since before it had an id.
+ * 0 for an object without a track. */
+const guint *fruit_tracker_get_serials (const FruitTracker *self);

@@ -1,0 +1,70 @@
+#include "data/table.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/numbers.h"
+
+#define MAX_TABLE_SIZE (1 << 30)
+
+/* Where something else already parts the numbers, a comma within one is its decimal mark. */
+static gboolean
+has_decimal_commas (const char *line)
+{
+  if (strchr (line, '.'))
+    return FALSE;
+  for (const char *c = line + 1; *c; c++) {
+    if (*c == ';' || (g_ascii_isspace (*c) && g_ascii_isdigit (c[-1]) && g_ascii_isdigit (c[strspn (c, " \t")])))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* A row of data with a fault in it still has most of its numbers; a heading has hardly any. */
+static gboolean
+is_heading (const char *line)
+{
+  g_auto (GStrv) fields = g_strsplit_set (line, ",; \t", -1);
+  int n_numbers = 0;
+
+  for (char **field = fields; *field; field++)
+    n_numbers += fruit_parse_numbers (*field, NULL, 0) == 1;
+  return n_numbers < 3;
+}
+
+gboolean
+fruit_table_read (const char *path, FruitRowFunc func, gpointer data, GError **error)
+{
+  g_autofree char *text = fruit_file_read_text (path, MAX_TABLE_SIZE, error);
+  g_autofree double *numbers = g_new (double, FRUIT_TABLE_MAX_COLUMNS);
+  gboolean has_rows = FALSE, has_heading = FALSE;
+  char *rest = text;
+
+  for (int number = 1; rest; number++) {
+    char *line = g_strstrip (g_strdelimit (strsep (&rest, "\n"), "\"", ' '));
+
+    if (!*line || *line == '#')
+      continue;
+    if (has_decimal_commas (line))
+      g_strdelimit (line, ",", '.');
+
+    const int n = fruit_parse_numbers (line, numbers, FRUIT_TABLE_MAX_COLUMNS);
+    if (n == 0)
+      continue;
+    if (n < 0 && !has_rows && is_heading (line)) {
+      has_heading = TRUE;
+      continue;
+    }
+    if (n < 0 || n > FRUIT_TABLE_MAX_COLUMNS)
+      return fruit_fail (error, FORMAT, "%s:%d: '%.60s' is not a row of up to %d numbers", path, number, line, FRUIT_TABLE_MAX_COLUMNS);
+    if (!func (numbers, n, data, error)) {
+      g_prefix_error (error, "%s:%d: ", path, number);
+      return FALSE;
+    }
+    has_rows = TRUE;
+  }
+  if (has_heading && !has_rows)
+    return fruit_fail (error, FORMAT, "%s: holds text, but no row of numbers", path);
+  return text != NULL;
+}

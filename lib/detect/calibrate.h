@@ -1,0 +1,17 @@
+/* Measures the range of every activation on sample pictures, for the integer kernels. */
+#pragma once
+
+#include "detect/view.h"
+
+typedef struct FruitCalibration FruitCalibration;
+
+/* The model must outlive it. */
+FruitCalibration *fruit_calibration_new (FruitModel *model);
+void fruit_calibration_free (FruitCalibration *self);
+
+void fruit_calibration_add (FruitCalibration *self, const FruitFrame *frame);
+
+/* The model's file, with the ranges measured so far. */
+GBytes *fruit_calibration_finish (const FruitCalibration *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitCalibration, fruit_calibration_free)

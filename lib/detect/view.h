@@ -1,0 +1,33 @@
+/* A frame as the network sees it at one input size: scaled, run, and decoded into boxes. */
+#pragma once
+
+#include "detect/suppress.h"
+#include "engine/engine.h"
+#include "image/scaler.h"
+
+typedef struct {
+  FruitModel *model;
+  FruitPrecision precision;
+  int threads;
+
+  FruitFormat format;
+  FruitRect source;
+  int width, height; /* scaled, before padding */
+  FruitScaler *scaler;
+  FruitEngine *engine;
+  GArray *candidates; /* of FruitCandidate, in the frame's pixels */
+} FruitView;
+
+/* The model must outlive the view. */
+FruitView *fruit_view_new (FruitModel *model, FruitPrecision precision, int threads);
+void fruit_view_free (FruitView *self);
+
+/* Scales `source` until its longer side is at most `input_size`, into the engine. */
+void fruit_view_load (FruitView *self, const FruitFrame *frame, FruitRect source, int input_size);
+
+/* Fills `candidates` with the engine's boxes of at least this confidence. */
+void fruit_view_decode (FruitView *self, float min_confidence);
+
+float fruit_view_get_class_logit (const FruitView *self, const FruitCandidate *candidate, int class);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitView, fruit_view_free)

@@ -1,0 +1,26 @@
+# Each instruction set's source and flags. Which one runs is decided by base/cpu.c.
+instruction_sets = {'generic': ['generic.c', []]}
+if host_machine.cpu_family() == 'x86_64'
+  avx2 = ['-mavx2', '-mfma']
+  instruction_sets += {
+    'avx2': ['avx2.c', avx2],
+    'avx-vnni': ['avx2.c', avx2 + ['-mavxvnni']],
+    'avx512': ['avx512.c', avx2 + ['-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vnni']],
+  }
+elif host_machine.cpu_family() == 'aarch64'
+  instruction_sets += {
+    'neon': ['neon.c', []],
+    'neon-dot': ['neon.c', ['-march=armv8.2-a+dotprod']],
+  }
+endif
+
+kernel_sets = []
+foreach name, isa : instruction_sets
+  kernel_sets += static_library(name, isa[0],
+    c_args: isa[1] + ['-ffp-contract=fast'],
+    include_directories: lib_includes)
+endforeach
+
+kernels_library = static_library('kernels', 'kernels.c', '../../base/cpu.c',
+  include_directories: lib_includes,
+  link_whole: kernel_sets)

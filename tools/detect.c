@@ -1,0 +1,216 @@
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "commands.h"
+#include "image/picture.h"
+#include "inputs.h"
+#include "progress.h"
+#include "report/annotate.h"
+#include "video.h"
+
+typedef struct {
+  const FruitOptions *options;
+  const char *out_folder;
+  int inference_interval;
+  FruitMode mode;
+
+  FruitDetector *detector;
+  FruitAnnotator *annotator;
+  GHashTable *taken; /* paths of inputs and of copies, which no copy may have */
+  GString *line;
+} Detect;
+
+static gboolean
+is_media (const char *path)
+{
+  return fruit_path_is_picture (path) || fruit_path_is_video (path);
+}
+
+static void
+describe (const FruitRecord *record, GString *line)
+{
+  const FruitCounts *counts = record->counts;
+  const gboolean is_photo = counts->kind == FRUIT_MODE_AUTO;
+  guint n_listed = 0;
+
+  g_string_printf (line, "%s: ", record->source);
+  if (is_photo)
+    g_string_append_printf (line, "%u fruit", counts->count);
+  else if (!counts->known)
+    g_string_append (line, "unknown: too dark or too bright");
+  else
+    g_string_append_printf (line, counts->kind == FRUIT_MODE_MOVING ? "%u distinct fruit" : "%u fruit in view of a fixed camera", counts->total);
+
+  for (guint i = 0; i < counts->n_labels; i++) {
+    const guint number = is_photo ? counts->labels[i].count : counts->labels[i].total;
+
+    if (number > 0)
+      g_string_append_printf (line, "%s%s %u", n_listed++ ? ", " : " (", g_quark_to_string (counts->labels[i].name), number);
+  }
+  g_string_append_printf (line, "%s%s\n", n_listed ? ")" : "", counts->complete ? "" : ", incomplete");
+}
+
+static void
+report (const FruitRecord *record, gboolean is_last, gpointer data)
+{
+  const Detect *self = data;
+
+  if (self->options->json)
+    fruit_record_append_json (record, g_string_truncate (self->line, 0));
+  else if (is_last)
+    describe (record, self->line);
+  else
+    return;
+  if (isatty (STDOUT_FILENO))
+    fruit_progress_hide ();
+  fputs (self->line->str, stdout);
+}
+
+/* The input's own name where possible, and never that of an input or of another copy. */
+static char *
+choose_out_path (Detect *self, const FruitInput *input, GError **error)
+{
+  const char *const picture_endings[] = { "jpg", "jpeg", "png", NULL }, *const video_endings[] = { "mp4", NULL };
+  const gboolean is_picture = fruit_path_is_picture (input->path);
+  const char *const *endings = is_picture ? picture_endings : video_endings;
+  const char *base = strrchr (input->name, '/'), *dot = strrchr (base ? base : input->name, '.');
+  const char *ending = dot && fruit_path_has_ending (input->name, endings) ? dot + 1 : endings[0];
+  g_autofree char *stem = g_strndup (input->name, dot ? (gsize) (dot - input->name) : strlen (input->name));
+
+  for (int attempt = 1;; attempt++) {
+    g_autofree char *name = attempt == 1 ? g_strdup_printf ("%s.%s", stem, ending) : g_strdup_printf ("%s-%d.%s", stem, attempt, ending);
+    g_autofree char *path = g_build_filename (self->out_folder, name, NULL), *folder = g_path_get_dirname (path);
+
+    if (fruit_paths_are_same (path, input->path)) {
+      (void) fruit_fail (error, SETTING, "%s: its annotated copy would replace it; give --out another folder", input->path);
+      return NULL;
+    }
+    if (g_mkdir_with_parents (folder, 0777) != 0) {
+      g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (errno), "%s: %s", folder, g_strerror (errno));
+      return NULL;
+    }
+
+    g_autofree char *real_folder = realpath (folder, NULL), *file = g_path_get_basename (path);
+    if (g_hash_table_add (self->taken, g_build_filename (real_folder ? real_folder : folder, file, NULL)))
+      return g_steal_pointer (&path);
+  }
+}
+
+static gboolean
+detect_picture (Detect *self, const char *path, const char *out, GError **error)
+{
+  g_autoptr (GdkPixbuf) picture = fruit_picture_load (path, error);
+
+  if (!picture)
+    return FALSE;
+
+  const FruitFrame frame = fruit_picture_get_frame (picture);
+  const FruitDetections *found = fruit_detector_run (self->detector, &frame, error);
+  if (!found)
+    return FALSE;
+
+  FruitDetections detections = *found;
+  g_autoptr (FruitCounter) counter = fruit_counter_new (NULL, NULL);
+  const FruitRecord record = { path, .detections = &detections, .counts = fruit_counter_update (counter, &detections, 0) };
+
+  report (&record, TRUE, self);
+  if (!out)
+    return TRUE;
+  fruit_annotator_draw (self->annotator, &frame, &(FruitAnnotation){ &detections, record.counts }, &(FruitStyle) FRUIT_STYLE_INIT);
+  return fruit_picture_save (picture, out, error);
+}
+
+static gboolean
+detect_input (Detect *self, const FruitInput *input, GError **error)
+{
+  g_autofree char *out = self->out_folder ? choose_out_path (self, input, error) : NULL;
+
+  if (self->out_folder && !out)
+    return FALSE;
+  if (fruit_path_is_picture (input->path))
+    return detect_picture (self, input->path, out, error);
+  return fruit_video_run (&(FruitVideoJob){ input->path, out, self->options, self->inference_interval, self->mode, report, self }, error);
+}
+
+/* One bad file does not cost the results of the rest. */
+static gboolean
+detect_all (Detect *self, const GArray *inputs, GError **error)
+{
+  guint n_failed = 0;
+
+  for (guint i = 0; i < inputs->len && self->out_folder; i++) {
+    char *real = realpath (g_array_index (inputs, FruitInput, i).path, NULL);
+
+    if (real)
+      g_hash_table_add (self->taken, real);
+  }
+  for (guint i = 0; i < inputs->len; i++) {
+    const FruitInput *input = &g_array_index (inputs, FruitInput, i);
+    g_autoptr (GError) failure = NULL;
+
+    fruit_progress_show (input->path, (double) i / inputs->len);
+    if (detect_input (self, input, inputs->len > 1 ? &failure : error))
+      continue;
+    n_failed++;
+    fruit_progress_hide ();
+    if (failure)
+      fprintf (stderr, "%s: %s\n", g_get_prgname (), failure->message);
+  }
+  fruit_progress_hide ();
+  if (n_failed > 0 && inputs->len > 1)
+    return fruit_fail (error, FORMAT, "%u of %u files failed", n_failed, inputs->len);
+  return n_failed == 0;
+}
+
+static gboolean
+parse_mode (const char *text, FruitMode *mode, GError **error)
+{
+  static const char *const names[] = { "auto", "fixed", "moving" };
+
+  for (*mode = 0; *mode < G_N_ELEMENTS (names); (*mode)++) {
+    if (!text || g_ascii_strcasecmp (text, names[*mode]) == 0)
+      return TRUE;
+  }
+  return fruit_usage_fail (error, "--mode must be auto, fixed or moving, not '%s'", text);
+}
+
+gboolean
+fruit_command_detect (GStrv *arguments, GError **error)
+{
+  g_auto (FruitOptions) options = { 0 };
+  g_autofree char *out_folder = NULL, *mode = NULL;
+  Detect self = { .options = &options, .inference_interval = 1 };
+  const GOptionEntry entries[] = {
+    { "out", 'o', 0, G_OPTION_ARG_FILENAME, &out_folder, "Write annotated copies into this folder", "DIR" },
+    { "inference-interval", 0, 0, G_OPTION_ARG_INT, &self.inference_interval, "In video, run the detector on every Nth frame", "N" },
+    { "mode", 0, 0, G_OPTION_ARG_STRING, &mode, "The camera of a video: auto, fixed or moving", "MODE" },
+    G_OPTION_ENTRY_NULL,
+  };
+  const FruitUsage usage = {
+    "PICTURE|FOLDER|VIDEO...", "Counts the fruit in each picture, and the distinct fruit in each video.", 1, G_MAXUINT,
+    FRUIT_TAKES_MODEL | FRUIT_TAKES_ENGINE | FRUIT_TAKES_THRESHOLD | FRUIT_TAKES_FILTERS | FRUIT_TAKES_JSON, entries,
+  };
+
+  if (!fruit_options_parse (&options, &usage, arguments, error) || !parse_mode (mode, &self.mode, error))
+    return FALSE;
+  if (self.inference_interval < 1)
+    return fruit_usage_fail (error, "--inference-interval must be 1 or more, not %d", self.inference_interval);
+
+  options.detector.still = TRUE;
+  g_autoptr (FruitDetector) detector = fruit_detector_new (options.model, &options.detector, error);
+  g_autoptr (GArray) inputs = detector ? fruit_inputs_list (options.operands, is_media, out_folder, error) : NULL;
+  g_autoptr (FruitAnnotator) annotator = fruit_annotator_new ();
+  g_autoptr (GHashTable) taken = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GString) line = g_string_new (NULL);
+
+  self.out_folder = out_folder;
+  self.detector = detector;
+  self.annotator = annotator;
+  self.taken = taken;
+  self.line = line;
+  return inputs && detect_all (&self, inputs, error);
+}
