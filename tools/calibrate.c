@@ -58,8 +58,8 @@ fruit_command_calibrate (GStrv *arguments, GError **error)
   }
   fruit_progress_hide ();
 
-  g_autoptr (GBytes) file = fruit_calibration_finish (calibration);
-  if (!ok || !fruit_file_write (out, file, error))
+  g_autoptr (GBytes) file = ok ? fruit_calibration_finish (calibration) : NULL;
+  if (!file || !fruit_file_write (out, file, error))
     return FALSE;
   printf ("%s: calibrated on %u pictures\n", out, n);
   return TRUE;

@@ -18,6 +18,7 @@
 
 /* Log odds: of a perfect match, and against a track that is hidden or unproven. */
 #define MATCH_ODDS T (MATCH_ODDS, 5.0f)
+#define RECALL_ODDS T (RECALL_ODDS, 8.0f)
 #define HIDDEN_COST T (HIDDEN_COST, 1.0f)
 #define TENTATIVE_COST T (TENTATIVE_COST, 1.0f)
 #define WEAK_COST T (WEAK_COST, 2.0f)
@@ -25,7 +26,7 @@
 /* Leaves cut boxes in ways that no bell curve allows, so errors follow Student's t. */
 #define DEGREES_OF_FREEDOM T (DOF, 6.0f)
 #define MAX_DEVIATIONS T (MAX_DEV, 5.0f)
-#define MAX_REACH 4 /* sizes */
+#define MAX_REACH T (MAX_REACH, 4.0f) /* sizes */
 
 static float
 square (float x)
@@ -57,6 +58,14 @@ fruit_sighting_new (const FruitObject *object, const FruitBox *view, float thres
     sighting.cut[i] = (low[i] < margin) - (low[i] + sighting.size[i] > extent[i] - margin);
   }
   return sighting;
+}
+
+FruitSighting
+fruit_track_to_sighting (const FruitTrack *self)
+{
+  const FruitTrackAxis *x = &self->axes[0], *y = &self->axes[1];
+
+  return (FruitSighting){ { x->place, y->place }, { x->size, y->size }, { x->cut, y->cut }, .age = self->age };
 }
 
 void
@@ -177,10 +186,17 @@ fruit_track_rescale (FruitTrack *self, FruitPoint factor)
   }
 }
 
+void
+fruit_track_loosen (FruitTrack *self)
+{
+  for (int i = 0; i < 2; i++)
+    self->axes[i].pp = square (T (LOOSEN, 1.5f)) * self->axes[i].pp + square (T (LOOSEN_BASE, 0.1f) * fruit_track_size (self));
+}
+
 float
 fruit_track_size_cost (const FruitTrack *self, const FruitSighting *sighting)
 {
-  const float variance = square (SIZE_NOISE) + square (SIZE_CHANGE) * MIN (self->unseen_time, 2);
+  const float variance = square (SIZE_NOISE) + square (SIZE_CHANGE) * MIN (self->unseen_time, T (SIZE_SECONDS, 2.0f));
   float sum = 0;
 
   for (int i = 0; i < 2; i++) {
@@ -199,12 +215,13 @@ fruit_track_score (const FruitTrack *self, const FruitForecast *forecast, const 
 
   for (int i = 0; i < 2; i++)
     distance += square (fruit_track_offset (self, sighting, i, forecast->place[i])) / forecast->variance[i];
-  if (distance > square (MAX_DEVIATIONS))
+  /* Two tracks that were seen together are two fruit. */
+  if (distance > square (MAX_DEVIATIONS) || self->unseen_time < sighting->age)
     return -INFINITY;
 
   const float area = square (fruit_track_size (self));
   const float vagueness = logf (forecast->variance[0] / area * forecast->variance[1] / area) / 2;
-  return MATCH_ODDS - robust_cost (distance) - vagueness - fruit_track_size_cost (self, sighting) -
+  return (sighting->age > 0 ? RECALL_ODDS : MATCH_ODDS) - robust_cost (distance) - vagueness - fruit_track_size_cost (self, sighting) -
          (self->hidden_time > 0 ? HIDDEN_COST : 0) - (self->id ? 0 : TENTATIVE_COST) +
          WEAK_COST * MIN (sighting->strength, 0);
 }

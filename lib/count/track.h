@@ -22,7 +22,7 @@ typedef struct {
   guint hits;
   float evidence;
   float hidden_time; /* since it was seen, counting only while in view */
-  float unseen_time;
+  float unseen_time, age;
   float confidence;
   GQuark label;
   int label_id, label_lead;
@@ -34,6 +34,7 @@ typedef struct {
   /* 1 if the frame's edge cuts its low end, -1 if its high end: the other end is the true one. */
   int cut[2];
   float strength; /* confidence from -1 to 1, with 0 at the threshold */
+float age;      /* 0 for a box; for a young track that stands as a sighting, its age */
 } FruitSighting;
 
 /* Where a track would be after a step of the field, and the variance of that. */
@@ -43,6 +44,8 @@ typedef struct {
 
 FruitSighting fruit_sighting_new (const FruitObject *object, const FruitBox *view, float threshold);
 
+FruitSighting fruit_track_to_sighting (const FruitTrack *self);
+
 void fruit_track_start (FruitTrack *self, const FruitSighting *sighting);
 
 /* `step` is the field at the track, and `step_variance` the doubt about it. */
@@ -50,6 +53,9 @@ FruitForecast fruit_track_forecast (const FruitTrack *self, FruitPoint step, flo
 void fruit_track_advance (FruitTrack *self, FruitPoint step, float step_variance, float dt);
 void fruit_track_correct (FruitTrack *self, const FruitSighting *sighting);
 void fruit_track_rescale (FruitTrack *self, FruitPoint factor);
+
+/* Widens the doubt about its place to what a recall allows. */
+void fruit_track_loosen (FruitTrack *self);
 
 /* How far the sighting lies from `place` along an axis, by the edges that both can vouch for. */
 float fruit_track_offset (const FruitTrack *self, const FruitSighting *sighting, int axis, float place);

@@ -38,6 +38,8 @@ struct FruitTracker {
   GArray *tracks; /* oldest first */
   guint last_serial, last_id;
   FruitMatcher matcher;
+  GArray *graduates; /* of FruitPair: the tracks that this frame confirms, and their objects */
+  GArray *lost, *lost_indices;
   FruitMotion motion;
   FruitFlow *flow;
 
@@ -57,6 +59,9 @@ fruit_tracker_new (const FruitTrackerOptions *options)
   self->tracks = g_array_new (FALSE, FALSE, sizeof (FruitTrack));
   self->objects = g_array_new (FALSE, FALSE, sizeof (FruitObject));
   self->serials = g_array_new (FALSE, TRUE, sizeof (guint));
+  self->graduates = g_array_new (FALSE, FALSE, sizeof (FruitPair));
+  self->lost = g_array_new (FALSE, FALSE, sizeof (FruitTrack));
+  self->lost_indices = g_array_new (FALSE, FALSE, sizeof (guint));
   self->flow = fruit_flow_new ();
   fruit_matcher_init (&self->matcher);
   fruit_motion_init (&self->motion);
@@ -71,6 +76,9 @@ fruit_tracker_free (FruitTracker *self)
   g_array_unref (self->tracks);
   g_array_unref (self->objects);
   g_array_unref (self->serials);
+  g_array_unref (self->graduates);
+  g_array_unref (self->lost);
+  g_array_unref (self->lost_indices);
   fruit_flow_free (self->flow);
   fruit_matcher_clear (&self->matcher);
   fruit_motion_clear (&self->motion);
@@ -145,6 +153,14 @@ vote_for_label (FruitTrack *track, const FruitObject *object, GQuark doubtful)
 }
 
 static void
+name_object (FruitObject *object, const FruitTrack *track)
+{
+  object->track = track->id;
+  object->label = track->label;
+  object->label_id = track->label_id;
+}
+
+static void
 credit (FruitTracker *self, FruitTrack *track, guint index, GQuark doubtful)
 {
   FruitObject *object = &g_array_index (self->objects, FruitObject, index);
@@ -157,14 +173,11 @@ credit (FruitTracker *self, FruitTrack *track, guint index, GQuark doubtful)
   track->evidence += (strength + PRESENCE_CREDIT) * MIN (self->interval, MAX_SECONDS_PER_BOX);
   track->evidence = CLAMP (track->evidence, MIN_EVIDENCE, CONFIRMING_EVIDENCE);
   if (!track->id && track->hits >= self->options.min_hits && track->evidence >= CONFIRMING_EVIDENCE)
-    track->id = ++self->last_id;
+    g_array_append_val (self->graduates, ((FruitPair){ .track = track - track_at (self, 0), .sighting = index }));
 
   g_array_index (self->serials, guint, index) = track->serial;
-  object->track = track->id;
-  if (track->id) {
-    object->label = track->label;
-    object->label_id = track->label_id;
-  }
+  if (track->id)
+    name_object (object, track);
 }
 
 static void
@@ -178,6 +191,7 @@ advance_tracks (FruitTracker *self)
     fruit_track_advance (track, fruit_field_at (&self->motion.field, fruit_track_centre (track)),
                          self->motion.variance * (self->motion.is_measured ? T (VAR_SHARE, 0.5f) : 1), dt);
     track->unseen_time += dt;
+    track->age += dt;
     if (distance_outside (self, fruit_track_centre (track)) <= 0)
       track->hidden_time += dt;
   }
@@ -200,11 +214,62 @@ credit_sightings (FruitTracker *self)
         fruit_matcher_get_sighting (&self->matcher, i)->strength < 0)
       continue;
 
-    FruitTrack track = { .serial = ++self->last_serial };
-    fruit_track_start (&track, fruit_matcher_get_sighting (&self->matcher, i));
-    credit (self, &track, i, doubtful);
-    g_array_append_val (self->tracks, track);
+    g_array_append_val (self->tracks, ((FruitTrack){ .serial = ++self->last_serial }));
+
+    FruitTrack *track = track_at (self, self->tracks->len - 1);
+    fruit_track_start (track, fruit_matcher_get_sighting (&self->matcher, i));
+    credit (self, track, i, doubtful);
   }
+}
+
+/* A fruit that was hidden or off the screen for long comes back too far from its forecast for one box
+ * to be trusted. A proven track near the place is another matter: it takes over the lost one's id. */
+static void
+recall_lost_tracks (FruitTracker *self)
+{
+  const FruitField no_step = { self->result.width, self->result.height };
+  const FruitPair *graduates = (const FruitPair *) self->graduates->data;
+  FruitSighting *sightings = (FruitSighting *) g_array_set_size (self->matcher.sightings, self->graduates->len)->data;
+
+  for (guint i = 0; i < self->graduates->len; i++)
+    sightings[i] = fruit_track_to_sighting (track_at (self, graduates[i].track));
+  fruit_matcher_index (&self->matcher);
+
+  g_array_set_size (self->lost, 0);
+  g_array_set_size (self->lost_indices, 0);
+  for (guint i = 0; i < self->tracks->len; i++) {
+    if (track_at (self, i)->id && track_at (self, i)->unseen_time > 0) {
+      g_array_append_vals (self->lost, track_at (self, i), 1);
+      g_array_append_val (self->lost_indices, i);
+      fruit_track_loosen (&g_array_index (self->lost, FruitTrack, self->lost->len - 1));
+    }
+  }
+
+  fruit_matcher_run (&self->matcher, (const FruitTrack *) self->lost->data, self->lost->len, &no_step, 0, 0);
+  for (guint i = 0; i < self->matcher.pairs->len; i++) {
+    const FruitPair *pair = &g_array_index (self->matcher.pairs, FruitPair, i);
+    FruitTrack *lost = track_at (self, g_array_index (self->lost_indices, guint, pair->track));
+
+    track_at (self, graduates[pair->sighting].track)->id = lost->id;
+    lost->id = 0;
+    lost->unseen_time = INFINITY;
+  }
+}
+
+static void
+confirm_graduates (FruitTracker *self)
+{
+  if (self->graduates->len > 0)
+    recall_lost_tracks (self);
+  for (guint i = 0; i < self->graduates->len; i++) {
+    const FruitPair *graduate = &g_array_index (self->graduates, FruitPair, i);
+    FruitTrack *track = track_at (self, graduate->track);
+
+    if (!track->id)
+      track->id = ++self->last_id;
+    name_object (&g_array_index (self->objects, FruitObject, graduate->sighting), track);
+  }
+  g_array_set_size (self->graduates, 0);
 }
 
 static gboolean
@@ -317,6 +382,7 @@ track_frame (FruitTracker *self, const FruitFrame *frame, double time)
                      motion->variance, self->interval);
   advance_tracks (self);
   credit_sightings (self);
+  confirm_graduates (self);
   expire_tracks (self);
 
   result->tracking_lost |= motion->is_lost;

@@ -11,7 +11,7 @@ void fruit_calibration_free (FruitCalibration *self);
 
 void fruit_calibration_add (FruitCalibration *self, const FruitFrame *frame);
 
-/* The model's file, with the ranges measured so far. */
+/* The model's file, with the ranges measured so far. It needs at least one picture. */
 GBytes *fruit_calibration_finish (const FruitCalibration *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitCalibration, fruit_calibration_free)

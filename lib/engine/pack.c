@@ -28,17 +28,44 @@ scatter_words (guint8 *packed, const void *words, gsize n_words)
     memcpy (packed + i * FRUIT_WEIGHT_ROW_BYTES, (const guint8 *) words + i * FRUIT_WORD_BYTES, FRUIT_WORD_BYTES);
 }
 
+/* Rounds the other way those weights that were closest to it, until the errors cancel. Inputs are all
+ * positive and neighbours are alike, so it is the errors' sum that reaches the output. */
+static void
+balance_rounding (const float *weights, float gain, gint8 *bytes, gsize end, gsize step)
+{
+  float excess = 0;
+
+  for (gsize i = 0; i < end; i += step)
+    excess += bytes[i] - weights[i] * gain;
+
+  const int sign = excess > 0 ? 1 : -1;
+  for (long flips = lrintf (fabsf (excess)); flips > 0; flips--) {
+    gsize worst = 0;
+
+    for (gsize i = 0; i < end; i += step) {
+      if (sign * (bytes[i] - weights[i] * gain) > sign * (bytes[worst] - weights[worst] * gain))
+        worst = i;
+    }
+    bytes[worst] = (gint8) (bytes[worst] - sign);
+  }
+}
+
 /* Returns the value of a quantised 1. */
 static float
-quantise_bytes (const float *weights, gsize n, gint8 *bytes)
+quantise_bytes (const float *weights, gsize n, gsize plane_size, gint8 *bytes)
 {
   float largest = FLT_MIN * 127;
 
-  /* Rounding adds at most one to a pair's sum, which leaves it within the kernels' 128. */
+  /* Rounding adds less than two to a pair's sum, which leaves it within the kernels' 128. */
   for (gsize i = 0; i < n; i += 2)
     largest = MAX (largest, MAX (fabsf (weights[i] + weights[i + 1]), MAX (fabsf (weights[i]), fabsf (weights[i + 1]))));
   for (gsize i = 0; i < n; i++)
     bytes[i] = (gint8) lrintf (weights[i] * (127 / largest));
+  for (gsize plane = 0; plane_size > LANES && plane < n; plane += plane_size) {
+    for (gsize first = plane; first < plane + LANES; first++)
+      balance_rounding (weights + first, 127 / largest, bytes + first, plane_size, LANES);
+  }
+  balance_rounding (weights, 127 / largest, bytes, n, 1);
   return largest / 127;
 }
 
@@ -71,7 +98,7 @@ pack_direct (const FruitStep *step, int byte_offset, const Filter *filter)
     int sum = 0;
 
     bytes = g_new (gint8, n_taps * LANES);
-    *filter->scale = quantise_bytes (filter->weights, n_taps * LANES, bytes);
+    *filter->scale = quantise_bytes (filter->weights, n_taps * LANES, n_taps / step->inputs->len * LANES, bytes);
     for (gsize i = 0; i < n_taps * LANES; i++)
       sum += bytes[i];
     *filter->bias += *filter->scale * (float) sum * (float) byte_offset;

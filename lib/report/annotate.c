@@ -127,7 +127,7 @@ add_panel_line (FruitAnnotator *self, FruitFont *font, FruitColour colour, const
   va_start (arguments, format);
   g_string_vprintf (self->text, format, arguments);
   va_end (arguments);
-  fruit_canvas_tag (self->frame, font, self->text->str, 0, self->panel_bottom, fruit_paint (self->frame, colour), fruit_paint (self->frame, black));
+  fruit_canvas_tag (self->frame, font, self->text->str, 0, self->panel_bottom, fruit_paint (self->frame, black), fruit_paint (self->frame, colour));
   self->panel_bottom += fruit_font_get_height (font);
 }
 
