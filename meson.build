@@ -19,6 +19,18 @@ add_project_arguments(
   language: 'c')
 
 libm = cc.find_library('m')
+lib_includes = include_directories('lib', 'lib/include')
+
+# The kernels and their harness need no library, so a bare cross-compiler can check them.
+subdir('lib/engine/kernels')
+test('kernels',
+  executable('test-kernels', 'tests/lib/kernels.c',
+    include_directories: lib_includes, link_with: kernels_library, dependencies: libm),
+  suite: 'lib', protocol: 'tap', timeout: 600)
+if get_option('kernels-only')
+  subdir_done()
+endif
+
 glib = dependency('glib-2.0', version: '>= 2.72')
 gio = dependency('gio-2.0')
 json_glib = dependency('json-glib-1.0')
@@ -27,3 +39,6 @@ subdir('configs/models')
 subdir('lib')
 subdir('gst')
 subdir('tools')
+if get_option('tests')
+  subdir('tests')
+endif

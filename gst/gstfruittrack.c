@@ -84,7 +84,7 @@ gst_fruit_track_class_init (GstFruitTrackClass *class)
   GstFruitFilterClass *filter_class = &class->parent_class;
   GParamSpec *properties[N_PROPERTIES] = {
     [PROP_MAX_LOST_TIME] = g_param_spec_double ("max-lost-time", "Longest time lost", "Seconds that a fruit in view may stay hidden and keep its id", 0, G_MAXDOUBLE, defaults.max_lost_time, GST_FRUIT_SETTING),
-    [PROP_MIN_HITS] = g_param_spec_uint ("min-hits", "Fewest hits", "The fewest detections that make a track", 1, G_MAXINT, defaults.min_hits, GST_FRUIT_SETTING),
+    [PROP_MIN_HITS] = g_param_spec_uint ("min-hits", "Fewest hits", "The fewest detections that make a track (0 = two, or a sure one at a low frame rate)", 0, G_MAXINT, defaults.min_hits, GST_FRUIT_SETTING),
     [PROP_THRESHOLD] = g_param_spec_double ("threshold", "Threshold", "The confidence from which another detector's box may start a track", 0, 1, defaults.threshold, GST_FRUIT_SETTING),
   };
 

@@ -1,16 +1,3 @@
-lib_includes = include_directories('.', 'include')
-
-subdir('engine/kernels')
-
-row_functions = []
-foreach name : ['generic', 'avx2']
-  if name in instruction_sets
-    row_functions += static_library('rows-' + name, 'image/rows.c',
-      c_args: instruction_sets[name][1] + ['-ffp-contract=fast'],
-      include_directories: lib_includes)
-  endif
-endforeach
-
 # What the public API needs: from a frame to its counts.
 core_dependencies = [libm, gio, json_glib, dependency('yaml-0.1'), dependency('openblas')]
 core_library = static_library('core', shipped_models,
@@ -28,7 +15,7 @@ core_library = static_library('core', shipped_models,
   ),
   include_directories: [lib_includes, include_directories('../configs/models')],
   dependencies: core_dependencies,
-  link_whole: [kernels_library, row_functions])
+  link_whole: kernels_library)
 core = declare_dependency(link_with: core_library, include_directories: lib_includes,
   dependencies: [libm, gio, json_glib])
 

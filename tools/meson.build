@@ -3,3 +3,4 @@ command = executable('fruitdet',
   'main.c', 'options.c', 'progress.c', 'track.c', 'video.c',
   dependencies: [offline, elements],
   install: true)
+alias_target('product', command, plugin, libfruitdet)

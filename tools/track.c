@@ -65,8 +65,8 @@ fruit_command_track (GStrv *arguments, GError **error)
 
   if (!fruit_options_parse (&options, &usage, arguments, error))
     return FALSE;
-  if (min_hits < 1 || !(settings.max_lost_time >= 0 && threshold >= 0 && threshold <= 1))
-    return fruit_usage_fail (error, "--min-hits must be 1 or more, --max-lost-time 0 or more, and --threshold from 0 to 1");
+  if (min_hits < 0 || !(settings.max_lost_time >= 0 && threshold >= 0 && threshold <= 1))
+    return fruit_usage_fail (error, "--min-hits and --max-lost-time must be 0 or more, and --threshold from 0 to 1");
   settings.min_hits = min_hits;
   settings.threshold = (float) threshold;
 

@@ -17,6 +17,12 @@ fruit_round_up (int value, int unit)
 }
 
 static inline float
+fruit_square (float x)
+{
+  return x * x;
+}
+
+static inline float
 fruit_sigmoid (float x)
 {
   return 1 / (1 + expf (-x));

@@ -1,17 +1,19 @@
 #include "count/field.h"
-#include "count/tune.h"
 
 #define N FRUIT_FIELD_TERMS
 
-/* Of the variance of the first-order terms. */
-#define SECOND_ORDER_SHARE T (SECOND, 0.5)
+/* How far beyond the frame the terms are trusted, in frames. */
+#define REACH 0.05f
 
-static void
+/* Of the variance of the first-order terms. */
+#define SECOND_ORDER_SHARE 1.5f
+
+static inline void
 get_basis (const FruitField *self, FruitPoint place, float basis[N])
 {
   const float unit = 2 / MAX (self->width, self->height);
-  const float x = (CLAMP (place.x, 0, self->width) - self->width / 2) * unit;
-  const float y = (CLAMP (place.y, 0, self->height) - self->height / 2) * unit;
+  const float x = (CLAMP (place.x, -REACH * self->width, (1 + REACH) * self->width) - self->width / 2) * unit;
+  const float y = (CLAMP (place.y, -REACH * self->height, (1 + REACH) * self->height) - self->height / 2) * unit;
 
   basis[0] = 1;
   basis[1] = x;

@@ -1,9 +1,16 @@
 #include "count/match.h"
 
-#include <string.h>
-
 /* Keeps a heap of boxes on one spot from taking quadratic time. */
 #define MAX_SIGHTINGS_PER_TRACK 256
+
+#define MIN_RAISE 0.05f /* in nats */
+#define NOBODY G_MAXUINT
+
+/* A sighting at auction. */
+typedef struct {
+  float price;
+  const FruitPair *holder;
+} Lot;
 
 void
 fruit_matcher_init (FruitMatcher *self)
@@ -13,7 +20,8 @@ fruit_matcher_init (FruitMatcher *self)
     .pairs = g_array_new (FALSE, FALSE, sizeof (FruitPair)),
     .centres = g_array_new (FALSE, FALSE, sizeof (FruitPoint)),
     .candidates = g_array_new (FALSE, FALSE, sizeof (FruitPair)),
-    .taken = g_array_new (FALSE, FALSE, sizeof (guint8)),
+    .starts = g_array_new (FALSE, FALSE, sizeof (guint)),
+    .lots = g_array_new (FALSE, TRUE, sizeof (Lot)),
   };
 }
 
@@ -24,9 +32,9 @@ fruit_matcher_clear (FruitMatcher *self)
   g_array_unref (self->pairs);
   g_array_unref (self->centres);
   g_array_unref (self->candidates);
-  g_array_unref (self->taken);
+  g_array_unref (self->starts);
+  g_array_unref (self->lots);
   fruit_grid_clear (&self->grid);
-  fruit_ranking_clear (&self->ranking);
 }
 
 void
@@ -34,10 +42,12 @@ fruit_matcher_index (FruitMatcher *self)
 {
   FruitPoint *centres = (FruitPoint *) g_array_set_size (self->centres, self->sightings->len)->data;
 
+  self->n_strong = 0;
   for (guint i = 0; i < self->sightings->len; i++) {
-    const float *centre = fruit_matcher_get_sighting (self, i)->centre;
+    const FruitSighting *sighting = fruit_matcher_get_sighting (self, i);
 
-    centres[i] = (FruitPoint){ centre[0], centre[1] };
+    centres[i] = (FruitPoint){ sighting->centre[0], sighting->centre[1] };
+    self->n_strong += sighting->strength >= 0;
   }
   fruit_grid_build (&self->grid, centres, self->sightings->len);
 }
@@ -61,36 +71,68 @@ add_candidates (FruitMatcher *self, const FruitTrack *track, guint index, const 
   }
 }
 
+/* Bids for the track's best sighting at today's prices. Returns the track that it outbid, or NOBODY. */
+static guint
+bid (const FruitMatcher *self, guint track)
+{
+  const guint *starts = &g_array_index (self->starts, guint, track);
+  const FruitPair *candidates = (const FruitPair *) self->candidates->data, *choice = NULL;
+  Lot *lots = (Lot *) self->lots->data;
+  float best = 0, second = 0; /* staying unmatched is worth nothing */
+
+  for (guint i = starts[0]; i < starts[1]; i++) {
+    const float value = candidates[i].score - lots[candidates[i].sighting].price;
+
+    second = MAX (second, MIN (value, best));
+    if (value > best) {
+      best = value;
+      choice = &candidates[i];
+    }
+  }
+  if (!choice)
+    return NOBODY;
+
+  Lot *lot = &lots[choice->sighting];
+  const guint outbid = lot->holder ? lot->holder->track : NOBODY;
+  *lot = (Lot){ lot->price + best - second + MIN_RAISE, choice };
+  return outbid;
+}
+
 float
 fruit_matcher_run (FruitMatcher *self, const FruitTrack *tracks, guint n_tracks, const FruitField *field,
                    float field_variance, float dt)
 {
-  g_array_set_size (self->candidates, 0);
-  g_array_set_size (self->pairs, 0);
-  for (guint i = 0; i < n_tracks; i++) {
-    const FruitPoint step = fruit_field_at (field, fruit_track_centre (&tracks[i]));
-    const FruitForecast forecast = fruit_track_forecast (&tracks[i], step, field_variance, dt);
-
-    add_candidates (self, &tracks[i], i, field, &forecast);
-  }
-  if (self->candidates->len == 0)
-    return 0;
-
-  const FruitPair *candidates = (const FruitPair *) self->candidates->data;
-  const guint *order = fruit_rank (&self->ranking, &candidates->score, sizeof *candidates, self->candidates->len);
-  guint8 *track_is_taken = (guint8 *) g_array_set_size (self->taken, n_tracks + self->sightings->len)->data;
-  guint8 *sighting_is_taken = track_is_taken + n_tracks;
+  guint *starts = (guint *) g_array_set_size (self->starts, n_tracks + 1)->data;
+  const float shift = hypotf (fruit_field_shift (field).x, fruit_field_shift (field).y);
   float total = 0;
 
-  memset (track_is_taken, FALSE, self->taken->len);
-  for (guint i = 0; i < self->candidates->len; i++) {
-    const FruitPair *pair = &candidates[order[i]];
-
-    if (track_is_taken[pair->track] || sighting_is_taken[pair->sighting])
+  g_array_set_size (self->candidates, 0);
+  for (guint i = 0; i < n_tracks; i++) {
+    starts[i] = self->candidates->len;
+    if (fruit_track_is_out_of_reach (&tracks[i], field->width, field->height, shift))
       continue;
-    track_is_taken[pair->track] = sighting_is_taken[pair->sighting] = TRUE;
-    total += pair->score;
-    g_array_append_vals (self->pairs, pair, 1);
+
+    const FruitPoint step = fruit_field_at (field, fruit_track_centre (&tracks[i]));
+    const FruitForecast forecast = fruit_track_forecast (&tracks[i], step, field_variance, dt);
+    add_candidates (self, &tracks[i], i, field, &forecast);
+  }
+  starts[n_tracks] = self->candidates->len;
+
+  /* An auction finds the best total, and takes one pass where, as mostly, nothing is contested. */
+  g_array_set_size (g_array_set_size (self->lots, 0), self->sightings->len);
+  for (guint i = 0; i < n_tracks; i++) {
+    for (guint bidder = i; bidder != NOBODY;)
+      bidder = bid (self, bidder);
+  }
+
+  g_array_set_size (self->pairs, 0);
+  for (guint i = 0; i < self->lots->len; i++) {
+    const FruitPair *pair = g_array_index (self->lots, Lot, i).holder;
+
+    if (pair) {
+      total += pair->score;
+      g_array_append_vals (self->pairs, pair, 1);
+    }
   }
   return total;
 }

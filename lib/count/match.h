@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/grid.h"
-#include "base/rank.h"
 #include "count/field.h"
 #include "count/track.h"
 
@@ -14,10 +13,10 @@ typedef struct {
 typedef struct {
   GArray *sightings; /* of FruitSighting, for the caller to fill */
   FruitGrid grid;    /* over them */
+  guint n_strong;    /* of them, those that are not weak */
   GArray *pairs;     /* of FruitPair: the result */
 
-  GArray *centres, *candidates, *taken;
-  FruitRanking ranking;
+  GArray *centres, *candidates, *starts, *lots;
 } FruitMatcher;
 
 void fruit_matcher_init (FruitMatcher *self);
@@ -26,7 +25,7 @@ void fruit_matcher_clear (FruitMatcher *self);
 /* After the sightings have changed. */
 void fruit_matcher_index (FruitMatcher *self);
 
-/* Best pairs first, each track and each sighting once. Returns the sum of their scores. */
+/* Pairs each track and each sighting at most once, for the highest sum of scores, and returns that. */
 float fruit_matcher_run (FruitMatcher *self, const FruitTrack *tracks, guint n_tracks, const FruitField *field,
                          float field_variance, float dt);
 

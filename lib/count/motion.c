@@ -1,40 +1,43 @@
 #include "count/motion.h"
 
-#include <math.h>
+#include "base/numbers.h"
 
 /* More tracks than this say nothing new about six terms, so the cost stays flat in dense scenes. */
 #define MAX_VOTERS 64
 #define MAX_VOTES 4096
 #define MAX_PEAKS 4
-#define VOTER_SECONDS T (VOTER_SECONDS, 0.5f) /* unseen for longer, a track does not vote */
-#define VOTE_SIZE_COST T (VOTE_SIZE_COST, 4.0f)
-#define VOTE_RADIUS T (VOTE_RADIUS, 0.4f) /* in sizes of the fruit, as is the next */
-#define FIRST_FIT_DEVIATION T (FIRST_FIT, 0.2f)
+#define VOTER_SECONDS 0.32f /* unseen for longer, a track does not vote */
+#define VOTE_SIZE_COST 4.8f
+#define VOTE_RADIUS 0.33f /* in sizes of the fruit, as is the next */
+#define FIRST_FIT_DEVIATION 0.24f
 
 /* In longer sides of the frame. */
 #define START_SPEED 0.7f
 #define STILL_SPEED 0.02f
-#define ACCELERATION T (ACCELERATION, 0.15f) /* the change of speed in a second */
-#define JOLT T (JOLT, 0.002f)
+#define ACCELERATION 0.27f /* the change of speed in a second */
+#define JOLT 0.0041f
 #define MAX_SEARCH 0.5f
 #define IMAGE_SHIFT_NOISE 0.004f
-#define SHAPE_NOISE T (SHAPE_NOISE, 0.01f) /* a second */
+#define SHAPE_NOISE 0.0082f /* a second */
 
 /* In shares of the shift. */
-#define SHAPE_CHANGE T (SHAPE_CHANGE, 0.05f)
-#define SPEED_CHANGE T (SPEED_CHANGE, 0.1f)
+#define SHAPE_CHANGE 0.054f
+#define SPEED_CHANGE 0.1f
 #define IMAGE_PARALLAX 0.25f
 
-#define SMOOTHING_SECONDS T (SMOOTHING, 0.05f)
-#define SHAPE_SECONDS T (SHAPE_SECONDS, 1.0f)
+#define NOVELTY_WEIGHT 8.0f /* the shape changes most when the shift does */
+#define OUTLIER_VARIANCES 5.0f
+#define SMOOTHING_SECONDS 0.047f
+#define SHAPE_SECONDS 1.2f
 #define SURPRISE_SECONDS 1.0f
 #define COASTING_SECONDS 2.0f
-#define DEGREES_OF_FREEDOM T (MOTION_DOF, 2.0f)
+#define DEGREES_OF_FREEDOM 2.4f
 
-/* With this many voters, so large a share cannot fit by chance, nor so small a one by ill luck. */
+/* With this many voters, scores tell. In nats a voter, chance gets about 2 in a dense scene, and a
+ * true fit about 8. */
 #define MANY_VOTERS 10
-#define CONVINCING_SHARE 0.7f
-#define LOST_SHARE 0.2f
+#define CONVINCING_SCORE 6.0f
+#define LOST_SCORE 3.2f
 
 /* A belief about the shift, before any fruit is matched. */
 typedef struct {
@@ -58,15 +61,9 @@ typedef struct {
 } Hypothesis;
 
 static float
-square (float x)
-{
-  return x * x;
-}
-
-static float
 squared_distance (FruitPoint a, FruitPoint b)
 {
-  return square (a.x - b.x) + square (a.y - b.y);
+  return fruit_square (a.x - b.x) + fruit_square (a.y - b.y);
 }
 
 void
@@ -92,7 +89,7 @@ void
 fruit_motion_restart (FruitMotion *self, int width, int height)
 {
   self->field = self->velocity = (FruitField){ width, height };
-  self->speed_variance = square (START_SPEED * MAX (width, height));
+  self->speed_variance = fruit_square (START_SPEED * MAX (width, height));
   self->surprise = self->coasting_time = 0;
 }
 
@@ -172,8 +169,8 @@ fit (const Search *search, Hypothesis *hypothesis)
   start.terms[0][0] = prior->shift.x;
   start.terms[1][0] = prior->shift.y;
   fruit_field_fit_init (&fit, &start, shift_variance,
-                        square (SHAPE_NOISE * search->side * search->dt) +
-                            square (SHAPE_CHANGE) * (square (shift.x) + square (shift.y) + T (NOVELTY, 4.0f) * novelty));
+                        fruit_square (SHAPE_NOISE * search->side * search->dt) +
+                            fruit_square (SHAPE_CHANGE) * (fruit_square (shift.x) + fruit_square (shift.y) + NOVELTY_WEIGHT * novelty));
 
   for (guint i = 0; i < pairs->len; i++) {
     const FruitPair *pair = &g_array_index (pairs, FruitPair, i);
@@ -186,7 +183,7 @@ fit (const Search *search, Hypothesis *hypothesis)
       const float offset = fruit_track_offset (track, fruit_matcher_get_sighting (search->matcher, pair->sighting), axis, forecast.place[axis]);
 
       wanted[axis] += offset / MAX (1 + track->axes[axis].parallax, 0.5f);
-      forecast.variance[axis] += square (offset) / T (OUTLIER, 4.0f); /* a wrong pair pulls little */
+      forecast.variance[axis] += fruit_square (offset) / OUTLIER_VARIANCES; /* a wrong pair pulls little */
     }
     fruit_field_fit_add (&fit, place, wanted, forecast.variance);
     precision += 2 / (forecast.variance[0] + forecast.variance[1]);
@@ -208,7 +205,7 @@ match_voters (const Search *search, const Hypothesis *hypothesis)
 static void
 consider (const Search *search, FruitPoint shift, Hypothesis *best)
 {
-  Hypothesis hypothesis = { search->expected, square (FIRST_FIT_DEVIATION * search->fruit_size) };
+  Hypothesis hypothesis = { search->expected, fruit_square (FIRST_FIT_DEVIATION * search->fruit_size) };
   float shape_cost = 0, shift_cost;
 
   hypothesis.field.terms[0][0] = shift.x;
@@ -219,7 +216,7 @@ consider (const Search *search, FruitPoint shift, Hypothesis *best)
     shape_cost = fit (search, &hypothesis);
   }
   best_prior (search, fruit_field_shift (&hypothesis.field), hypothesis.variance, &shift_cost);
-  hypothesis.score = match_voters (search, &hypothesis) - shape_cost - T (SHIFT_GAIN, 1.0f) * shift_cost;
+  hypothesis.score = match_voters (search, &hypothesis) - shape_cost -  shift_cost;
   hypothesis.n_pairs = search->matcher->pairs->len;
   if (hypothesis.score > best->score)
     *best = hypothesis;
@@ -246,7 +243,7 @@ cast_votes (const Search *search)
       const FruitPoint vote = { expected.x + fruit_track_offset (track, sighting, 0, forecast.place[0]),
                                 expected.y + fruit_track_offset (track, sighting, 1, forecast.place[1]) };
 
-      if (squared_distance (vote, expected) < square (reach) && fruit_track_size_cost (track, sighting) < VOTE_SIZE_COST)
+      if (squared_distance (vote, expected) < fruit_square (reach) && fruit_track_size_cost (track, sighting) < VOTE_SIZE_COST)
         g_array_append_val (votes, vote);
     }
   }
@@ -271,7 +268,7 @@ consider_votes (const Search *search, Hypothesis *best)
     /* Of equal peaks, as fruit in a regular pattern makes, the one nearest the forecast leads. */
     tallies[i] = 1 / (1 + squared_distance (votes[i], search->priors[0].shift) / search->priors[0].variance);
     for (guint other, k = 0; k < 4 * MAX_VOTERS && fruit_grid_next (&walk, &other); k++)
-      tallies[i] += MAX (1 - squared_distance (votes[i], votes[other]) / square (radius), 0);
+      tallies[i] += MAX (1 - squared_distance (votes[i], votes[other]) / fruit_square (radius), 0);
   }
 
   for (int round = 0; round < MAX_PEAKS && n > 0; round++) {
@@ -283,7 +280,7 @@ consider_votes (const Search *search, Hypothesis *best)
       break;
     consider (search, votes[peak], best);
     for (guint i = 0; i < n; i++)
-      tallies[i] *= squared_distance (votes[i], votes[peak]) > square (radius);
+      tallies[i] *= squared_distance (votes[i], votes[peak]) > fruit_square (radius);
   }
 }
 
@@ -295,14 +292,14 @@ learn (FruitMotion *self, const Search *search)
   if (!self->is_measured) {
     /* Nobody drives on for ever at the speed last seen. */
     self->coasting_time += dt;
-    self->speed_variance += square (ACCELERATION * search->side) * dt;
+    self->speed_variance += fruit_square (ACCELERATION * search->side) * dt;
     if (self->coasting_time > COASTING_SECONDS)
       fruit_motion_restart (self, (int) self->field.width, (int) self->field.height);
     return;
   }
 
   const float miss = squared_distance (fruit_field_shift (&self->field), search->priors[0].shift) / 2;
-  const float doubt = self->speed_variance * square (dt);
+  const float doubt = self->speed_variance * fruit_square (dt);
   const float gain = MAX (dt / (dt + SMOOTHING_SECONDS), doubt / (doubt + self->variance + self->surprise));
   const float fade = SHAPE_SECONDS / (SHAPE_SECONDS + dt);
 
@@ -314,7 +311,7 @@ learn (FruitMotion *self, const Search *search)
     }
   }
   self->surprise += (MAX (miss - doubt, 0) - self->surprise) * dt / (dt + SURPRISE_SECONDS);
-  self->speed_variance = square (gain) * self->variance / square (dt);
+  self->speed_variance = fruit_square (gain) * self->variance / fruit_square (dt);
   self->coasting_time = 0;
 }
 
@@ -328,13 +325,13 @@ fruit_motion_update (FruitMotion *self, const GArray *tracks, FruitMatcher *matc
   search.fruit_size = choose_voters (&search, tracks);
   search.priors[search.n_priors++] = (Prior){
     expected,
-    (self->speed_variance + square (ACCELERATION * search.side) * dt) * square (dt) + self->surprise +
-        square (SPEED_CHANGE) * squared_distance (expected, none) + square (JOLT * search.side),
+    (self->speed_variance + fruit_square (ACCELERATION * search.side) * dt) * fruit_square (dt) + self->surprise +
+        fruit_square (SPEED_CHANGE) * squared_distance (expected, none) + fruit_square (JOLT * search.side),
   };
   if (image_shift)
     search.priors[search.n_priors++] = (Prior){
       *image_shift,
-      square (IMAGE_PARALLAX) * squared_distance (*image_shift, none) + square (IMAGE_SHIFT_NOISE * search.side),
+      fruit_square (IMAGE_PARALLAX) * squared_distance (*image_shift, none) + fruit_square (IMAGE_SHIFT_NOISE * search.side),
     };
 
   const Prior *fallback = &search.priors[search.n_priors - 1];
@@ -343,16 +340,16 @@ fruit_motion_update (FruitMotion *self, const GArray *tracks, FruitMatcher *matc
   best.field.terms[1][0] = fallback->shift.y;
 
   const guint n_comparable = MIN (self->voters->len, matcher->sightings->len);
+  const guint n_expected = MIN (self->voters->len, matcher->n_strong);
   for (int i = 0; i < search.n_priors && n_comparable > 0; i++)
     consider (&search, search.priors[i].shift, &best);
-  if (n_comparable > 0 && (best.n_pairs < MAX (MANY_VOTERS, CONVINCING_SHARE * n_comparable) ||
-                           search.priors[0].variance > square (search.fruit_size)))
+  if (n_comparable > 0 && (best.n_pairs < MANY_VOTERS || best.score < CONVINCING_SCORE * n_comparable))
     consider_votes (&search, &best);
 
   self->field = best.field;
   self->variance = best.variance;
   self->is_measured = best.n_pairs > 0 || image_shift;
-  self->is_lost = n_comparable >= MANY_VOTERS && best.n_pairs < LOST_SHARE * n_comparable;
+  self->is_lost = n_expected >= MANY_VOTERS && best.score < LOST_SCORE * n_expected;
   learn (self, &search);
 }
 

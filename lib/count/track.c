@@ -1,38 +1,38 @@
 #include "count/track.h"
 
-#include <math.h>
+#include "base/numbers.h"
 
-/* Deviations. Lengths are in sizes of the fruit. */
-#define PLACE_NOISE T (PLACE_NOISE, 0.07f)
-#define SIZE_NOISE T (SIZE_NOISE, 0.1f)
-#define SIZE_CHANGE T (SIZE_CHANGE, 0.1f)   /* in a second unseen */
-#define SWAY T (SWAY, 0.06f)          /* in a second */
-#define DRIFT T (DRIFT, 0.2f)          /* a second */
-#define STEP_NOISE T (STEP_NOISE, 0.03f)     /* over one size of travel */
-#define PARALLAX T (PARALLAX, 0.12f)
-#define PARALLAX_CHANGE T (PARALLAX_CHANGE, 0.01f) /* over one size of travel */
+/* Deviations, with lengths in sizes of the fruit. These and the other constants of this folder were
+ * fitted together: see docs/counting.md. */
+#define PLACE_NOISE 0.105f
+#define SWAY 0.068f      /* in a second */
+#define DRIFT 0.11f      /* a second */
+#define STEP_NOISE 0.036f /* over one size of travel, as is PARALLAX_CHANGE */
+#define PARALLAX 0.17f
+#define PARALLAX_CHANGE 0.008f
+#define SIZE_NOISE 0.09f
+#define SIZE_CHANGE 0.11f      /* in a second unseen, for up to SIZE_SECONDS */
+#define SIZE_CHANGE_AWAY 0.065f /* in a second off the screen, where perspective changes unseen */
+#define PLACE_NOISE_OF_GROWTH 0.42f /* a box that changes size has moved its centre too */
+#define LOOSENING 1.8f
 
-#define DRIFT_SECONDS T (DRIFT_SECONDS, 1.0f)
-#define SIZE_GAIN T (SIZE_GAIN, 0.3f)
+#define DRIFT_SECONDS 0.68f
+#define SIZE_SECONDS 0.27f
+#define MAX_SECONDS_AWAY 5
+#define WEAK_SECONDS 0.7f /* unseen for longer, a track takes no weak box */
+#define SIZE_GAIN 0.7f
 #define EDGE_MARGIN 0.08f
 
-/* Log odds: of a perfect match, and against a track that is hidden or unproven. */
-#define MATCH_ODDS T (MATCH_ODDS, 5.0f)
-#define RECALL_ODDS T (RECALL_ODDS, 8.0f)
-#define HIDDEN_COST T (HIDDEN_COST, 1.0f)
-#define TENTATIVE_COST T (TENTATIVE_COST, 1.0f)
-#define WEAK_COST T (WEAK_COST, 2.0f)
+/* Log odds: of a perfect match, and against one with something hidden, unproven or weak in it. */
+#define MATCH_ODDS 6.3f
+#define RECALL_ODDS 8.0f
+#define HIDDEN_COST 1.2f
+#define TENTATIVE_COST 0.6f
+#define WEAK_COST 2.1f
 
 /* Leaves cut boxes in ways that no bell curve allows, so errors follow Student's t. */
-#define DEGREES_OF_FREEDOM T (DOF, 6.0f)
-#define MAX_DEVIATIONS T (MAX_DEV, 5.0f)
-#define MAX_REACH T (MAX_REACH, 4.0f) /* sizes */
-
-static float
-square (float x)
-{
-  return x * x;
-}
+#define DEGREES_OF_FREEDOM 6.0f
+#define MAX_DEVIATIONS 5.0f
 
 static float
 robust_cost (float squared_deviations)
@@ -76,57 +76,64 @@ fruit_track_start (FruitTrack *self, const FruitSighting *sighting)
   for (int i = 0; i < 2; i++) {
     self->axes[i] = (FruitTrackAxis){
       .place = sighting->centre[i],
-      .pp = square (PLACE_NOISE * size),
-      .dd = square (DRIFT * size),
-      .xx = square (PARALLAX),
+      .pp = fruit_square (PLACE_NOISE * size),
+      .dd = fruit_square (DRIFT * size),
+      .xx = fruit_square (PARALLAX),
       .size = sighting->size[i],
       .cut = sighting->cut[i],
     };
   }
 }
 
-static inline FruitTrackAxis
-advance_axis (FruitTrackAxis a, float step, float travel, float size, float dt)
+/* The variance of the place after a step. */
+static float
+place_variance (const FruitTrackAxis *a, float step, float dt)
 {
-  const float fade = DRIFT_SECONDS / (DRIFT_SECONDS + dt);
-  const float pd = a.pd + dt * a.dd + step * a.dx, px = a.px + dt * a.dx + step * a.xx;
-
-  a.place += (1 + a.parallax) * step + a.drift * dt;
-  a.drift *= fade;
-  a.pp += dt * (a.pd + pd) + step * (a.px + px) + square (size) * (square (SWAY) * dt + square (STEP_NOISE) * travel);
-  a.pd = fade * pd;
-  a.px = px;
-  a.dd = square (fade) * a.dd + (1 - square (fade)) * square (DRIFT * size);
-  a.dx *= fade;
-  a.xx = MIN (a.xx + square (PARALLAX_CHANGE) * travel, square (PARALLAX));
-  return a;
+  return a->pp + dt * (2 * a->pd + dt * a->dd) + step * (2 * (a->px + dt * a->dx) + step * a->xx);
 }
 
-static inline void
-advance_axes (const FruitTrack *self, FruitPoint step, float step_variance, float dt, FruitTrackAxis axes[2])
+static float
+place_after (const FruitTrackAxis *a, float step, float dt)
 {
-  const float size = fruit_track_size (self), travel = (fabsf (step.x) + fabsf (step.y)) / size;
+  return a->place + (1 + a->parallax) * step + a->drift * dt;
+}
 
-  axes[0] = advance_axis (self->axes[0], step.x, travel, size, dt);
-  axes[1] = advance_axis (self->axes[1], step.y, travel, size, dt);
-  axes[0].pp += step_variance;
-  axes[1].pp += step_variance;
+static float
+process_noise (float size, FruitPoint step, float dt)
+{
+  return fruit_square (SWAY * size) * dt + fruit_square (STEP_NOISE) * size * (fabsf (step.x) + fabsf (step.y));
 }
 
 FruitForecast
 fruit_track_forecast (const FruitTrack *self, FruitPoint step, float step_variance, float dt)
 {
-  const float noise = square (PLACE_NOISE * fruit_track_size (self));
-  FruitTrackAxis axes[2];
+  const FruitTrackAxis *x = &self->axes[0], *y = &self->axes[1];
+  const float size = fruit_track_size (self);
+  const float noise = step_variance + process_noise (size, step, dt) + fruit_square (PLACE_NOISE * size);
 
-  advance_axes (self, step, step_variance, dt, axes);
-  return (FruitForecast){ { axes[0].place, axes[1].place }, { axes[0].pp + noise, axes[1].pp + noise } };
+  return (FruitForecast){ { place_after (x, step.x, dt), place_after (y, step.y, dt) },
+                          { place_variance (x, step.x, dt) + noise, place_variance (y, step.y, dt) + noise } };
 }
 
 void
 fruit_track_advance (FruitTrack *self, FruitPoint step, float step_variance, float dt)
 {
-  advance_axes (self, step, step_variance, dt, self->axes);
+  const float size = fruit_track_size (self), noise = step_variance + process_noise (size, step, dt);
+  const float fade = DRIFT_SECONDS / (DRIFT_SECONDS + dt), travel = (fabsf (step.x) + fabsf (step.y)) / size;
+
+  for (int i = 0; i < 2; i++) {
+    FruitTrackAxis *a = &self->axes[i];
+    const float along = i == 0 ? step.x : step.y;
+
+    a->place = place_after (a, along, dt);
+    a->drift *= fade;
+    a->pp = place_variance (a, along, dt) + noise;
+    a->pd = fade * (a->pd + dt * a->dd + along * a->dx);
+    a->px += dt * a->dx + along * a->xx;
+    a->dd = fruit_square (fade) * a->dd + (1 - fruit_square (fade)) * fruit_square (DRIFT * size);
+    a->dx *= fade;
+    a->xx = MIN (a->xx + fruit_square (PARALLAX_CHANGE) * travel, fruit_square (PARALLAX));
+  }
 }
 
 static int
@@ -144,12 +151,12 @@ fruit_track_offset (const FruitTrack *self, const FruitSighting *sighting, int a
 void
 fruit_track_correct (FruitTrack *self, const FruitSighting *sighting)
 {
-  const float noise = square (PLACE_NOISE * fruit_track_size (self));
+  const float noise = fruit_square (PLACE_NOISE * fruit_track_size (self));
 
   for (int i = 0; i < 2; i++) {
     FruitTrackAxis *a = &self->axes[i];
     const float offset = fruit_track_offset (self, sighting, i, a->place), growth = sighting->size[i] - a->size;
-    const float variance = a->pp + noise + (shared_cut (self, sighting, i) ? 0 : square (T (GROWTH, 0.25f) * growth));
+    const float variance = a->pp + noise + (shared_cut (self, sighting, i) ? 0 : fruit_square (PLACE_NOISE_OF_GROWTH * growth));
     const float p = a->pp / variance, d = a->pd / variance, x = a->px / variance;
 
     a->place += p * offset;
@@ -190,20 +197,21 @@ void
 fruit_track_loosen (FruitTrack *self)
 {
   for (int i = 0; i < 2; i++)
-    self->axes[i].pp = square (T (LOOSEN, 1.5f)) * self->axes[i].pp + square (T (LOOSEN_BASE, 0.1f) * fruit_track_size (self));
+    self->axes[i].pp = fruit_square (LOOSENING) * self->axes[i].pp + fruit_square (PLACE_NOISE * fruit_track_size (self));
 }
 
 float
 fruit_track_size_cost (const FruitTrack *self, const FruitSighting *sighting)
 {
-  const float variance = square (SIZE_NOISE) + square (SIZE_CHANGE) * MIN (self->unseen_time, T (SIZE_SECONDS, 2.0f));
+  const float time_away = MIN (self->unseen_time - self->hidden_time, MAX_SECONDS_AWAY);
+  const float variance = fruit_square (SIZE_NOISE) + fruit_square (SIZE_CHANGE) * MIN (self->unseen_time, SIZE_SECONDS) + fruit_square (SIZE_CHANGE_AWAY) * time_away;
   float sum = 0;
 
   for (int i = 0; i < 2; i++) {
     const float own = self->axes[i].size, change = 2 * (sighting->size[i] - own) / (sighting->size[i] + own);
     const gboolean is_explained = change < 0 ? sighting->cut[i] : self->axes[i].cut;
 
-    sum += is_explained ? 1 : square (change) / variance;
+    sum += is_explained ? 1 : fruit_square (change) / variance;
   }
   return robust_cost (sum);
 }
@@ -214,12 +222,14 @@ fruit_track_score (const FruitTrack *self, const FruitForecast *forecast, const 
   float distance = 0;
 
   for (int i = 0; i < 2; i++)
-    distance += square (fruit_track_offset (self, sighting, i, forecast->place[i])) / forecast->variance[i];
-  /* Two tracks that were seen together are two fruit. */
-  if (distance > square (MAX_DEVIATIONS) || self->unseen_time < sighting->age)
+    distance += fruit_square (fruit_track_offset (self, sighting, i, forecast->place[i])) / forecast->variance[i];
+  if (distance > fruit_square (MAX_DEVIATIONS))
+    return -INFINITY;
+  /* Two tracks that were seen together are two fruit; and some leaf is always near a lost one. */
+  if (self->unseen_time < sighting->age || (sighting->strength < 0 && self->unseen_time > WEAK_SECONDS))
     return -INFINITY;
 
-  const float area = square (fruit_track_size (self));
+  const float area = fruit_square (fruit_track_size (self));
   const float vagueness = logf (forecast->variance[0] / area * forecast->variance[1] / area) / 2;
   return (sighting->age > 0 ? RECALL_ODDS : MATCH_ODDS) - robust_cost (distance) - vagueness - fruit_track_size_cost (self, sighting) -
          (self->hidden_time > 0 ? HIDDEN_COST : 0) - (self->id ? 0 : TENTATIVE_COST) +
@@ -232,5 +242,5 @@ fruit_track_reach (const FruitTrack *self, const FruitForecast *forecast)
   const float size = MAX (self->axes[0].size, self->axes[1].size);
   const float spread = MAX_DEVIATIONS * sqrtf (MAX (forecast->variance[0], forecast->variance[1]));
 
-  return MIN (spread, MAX_REACH * size) + size / 2;
+  return MIN (spread, FRUIT_TRACK_MAX_REACH * size) + size / 2;
 }

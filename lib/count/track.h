@@ -5,8 +5,12 @@
  * factor. This is what carries a hidden fruit through a stop, or off the screen and back. */
 #pragma once
 
+#include <math.h>
+
 #include "base/box.h"
-#include "count/tune.h"
+
+/* No box further from a track than this many of its sizes is ever taken for it. */
+#define FRUIT_TRACK_MAX_REACH 5
 
 typedef struct {
   float place, drift, parallax; /* the centre; pixels a second; a share of the field */
@@ -79,4 +83,13 @@ static inline float
 fruit_track_size (const FruitTrack *self)
 {
   return (self->axes[0].size + self->axes[1].size) / 2;
+}
+
+/* Most of the tracks kept are far off the screen, and this spares them the rest of the work. */
+static inline gboolean
+fruit_track_is_out_of_reach (const FruitTrack *self, float width, float height, float step)
+{
+  const float reach = FRUIT_TRACK_MAX_REACH * fruit_track_size (self) + 2 * step;
+
+  return fabsf (self->axes[0].place - width / 2) > width / 2 + reach || fabsf (self->axes[1].place - height / 2) > height / 2 + reach;
 }

@@ -11,24 +11,26 @@
 
 /* Evidence is a box's strength, plus a credit for being there, times the seconds that it stands for.
  * Counting seconds and not frames makes a total independent of the frame rate. */
-#define PRESENCE_CREDIT T (PRESENCE, 0.1f)
-#define ABSENCE_DEBIT T (ABSENCE, 0.1f)
-#define MAX_SECONDS_PER_BOX T (MAX_SECONDS, 0.1f)
-#define CONFIRMING_EVIDENCE T (CONFIRMING, 0.05f)
-#define MIN_EVIDENCE T (MIN_EVIDENCE, -0.1f)
-#define TENTATIVE_SECONDS T (TENTATIVE_SECONDS, 1.0f)
+#define PRESENCE_CREDIT 0.22f
+#define ABSENCE_DEBIT 0.27f
+#define MAX_SECONDS_PER_BOX 0.17f
+#define CONFIRMING_EVIDENCE 0.017f
+#define SOLE_EVIDENCE 0.035f
+#define MIN_EVIDENCE -0.13f
+#define TENTATIVE_SECONDS 1.7f
 
 /* A hidden fruit's box is reported this long, and while its place is known to this share of its size. */
-#define PREDICTED_SECONDS T (PREDICTED_SECONDS, 0.6f)
-#define PREDICTED_DEVIATION T (PREDICTED_DEVIATION, 0.25f)
+#define PREDICTED_SECONDS 1.0f
+#define PREDICTED_DEVIATION 0.17f
 
 /* Off the screen, tracks expire by distance, so that stopping and backing up counts nothing twice. */
 #define REMEMBERED_FRAMES 4
-#define MAX_DEVIATION T (MAX_DEVIATION, 8.0f) /* in sizes: a track any vaguer could be any fruit */
+#define MAX_DEVIATION 12.0f /* in sizes: a track any vaguer could be any fruit */
 
 /* However many fruit come and go, the unseen tracks kept are at most so many for each box. */
 #define SPARE_TRACKS_PER_BOX 10
 #define SPARE_TRACKS 1000
+
 
 #define FEW_FRUIT 10
 #define MAX_LABEL_LEAD 30
@@ -101,6 +103,12 @@ fruit_tracker_reset (FruitTracker *self)
   self->result.width = self->result.height = 0;
 }
 
+guint
+fruit_tracker_get_n_tracks (const FruitTracker *self)
+{
+  return self->tracks->len;
+}
+
 const guint *
 fruit_tracker_get_serials (const FruitTracker *self)
 {
@@ -160,6 +168,15 @@ name_object (FruitObject *object, const FruitTrack *track)
   object->label_id = track->label_id;
 }
 
+/* Where frames are far apart, a fruit may show in only one, and a sure box stands for long enough. */
+static gboolean
+has_enough_hits (const FruitTracker *self, const FruitTrack *track, float strength)
+{
+  if (self->options.min_hits > 0)
+    return track->hits >= self->options.min_hits;
+  return track->hits >= 2 || strength * MIN (self->interval, MAX_SECONDS_PER_BOX) >= SOLE_EVIDENCE;
+}
+
 static void
 credit (FruitTracker *self, FruitTrack *track, guint index, GQuark doubtful)
 {
@@ -172,7 +189,7 @@ credit (FruitTracker *self, FruitTrack *track, guint index, GQuark doubtful)
   track->confidence = object->confidence;
   track->evidence += (strength + PRESENCE_CREDIT) * MIN (self->interval, MAX_SECONDS_PER_BOX);
   track->evidence = CLAMP (track->evidence, MIN_EVIDENCE, CONFIRMING_EVIDENCE);
-  if (!track->id && track->hits >= self->options.min_hits && track->evidence >= CONFIRMING_EVIDENCE)
+  if (!track->id && has_enough_hits (self, track, strength) && track->evidence >= CONFIRMING_EVIDENCE)
     g_array_append_val (self->graduates, ((FruitPair){ .track = track - track_at (self, 0), .sighting = index }));
 
   g_array_index (self->serials, guint, index) = track->serial;
@@ -188,8 +205,7 @@ advance_tracks (FruitTracker *self)
   for (guint i = 0; i < self->tracks->len; i++) {
     FruitTrack *track = track_at (self, i);
 
-    fruit_track_advance (track, fruit_field_at (&self->motion.field, fruit_track_centre (track)),
-                         self->motion.variance * (self->motion.is_measured ? T (VAR_SHARE, 0.5f) : 1), dt);
+    fruit_track_advance (track, fruit_field_at (&self->motion.field, fruit_track_centre (track)), self->motion.variance, dt);
     track->unseen_time += dt;
     track->age += dt;
     if (distance_outside (self, fruit_track_centre (track)) <= 0)
@@ -238,8 +254,10 @@ recall_lost_tracks (FruitTracker *self)
   g_array_set_size (self->lost, 0);
   g_array_set_size (self->lost_indices, 0);
   for (guint i = 0; i < self->tracks->len; i++) {
-    if (track_at (self, i)->id && track_at (self, i)->unseen_time > 0) {
-      g_array_append_vals (self->lost, track_at (self, i), 1);
+    const FruitTrack *track = track_at (self, i);
+
+    if (track->id && track->unseen_time > 0 && !fruit_track_is_out_of_reach (track, no_step.width, no_step.height, 0)) {
+      g_array_append_vals (self->lost, track, 1);
       g_array_append_val (self->lost_indices, i);
       fruit_track_loosen (&g_array_index (self->lost, FruitTrack, self->lost->len - 1));
     }
@@ -330,20 +348,15 @@ add_predictions (FruitTracker *self, float dt)
   }
 }
 
-/* Returns how many are not weak. */
-static guint
+static void
 take_sightings (FruitTracker *self)
 {
   const float threshold = self->result.threshold > 0 ? self->result.threshold : self->options.threshold;
   FruitSighting *sightings = (FruitSighting *) g_array_set_size (self->matcher.sightings, self->objects->len)->data;
-  guint n_strong = 0;
 
-  for (guint i = 0; i < self->objects->len; i++) {
+  for (guint i = 0; i < self->objects->len; i++)
     sightings[i] = fruit_sighting_new (&g_array_index (self->objects, FruitObject, i), &self->view, threshold);
-    n_strong += sightings[i].strength >= 0;
-  }
   fruit_matcher_index (&self->matcher);
-  return n_strong;
 }
 
 static void
@@ -370,7 +383,9 @@ track_frame (FruitTracker *self, const FruitFrame *frame, double time)
   FruitPoint image_shift;
 
   follow_clock (self, time);
-  const guint n_strong = take_sightings (self);
+  take_sightings (self);
+
+  const guint n_strong = self->matcher.n_strong;
   const gboolean has_flow = fruit_flow_update (self->flow, n_strong < FEW_FRUIT ? frame : NULL, &image_shift);
 
   self->usual_boxes = MAX (self->usual_boxes / (1 + self->interval / 60), n_strong);

@@ -61,7 +61,7 @@ fruit_detector_new (FruitModel *model, const FruitDetectorOptions *options, GErr
     return NULL;
   }
 
-  FruitNamer *namer = fruit_namer_new (model, options->classes, error);
+  FruitNamer *namer = fruit_namer_new (model, options->classes, options->still, error);
   if (!namer)
     return NULL;
 

@@ -4,14 +4,18 @@
 
 #include "base/error.h"
 
-/* With no kinds given, the kind that leads in the frame needs the first of these probabilities, and
- * any other the second: an orchard row rarely mixes kinds, and the network often does. */
+/* With no kinds given, the kind that leads in the frame needs the first of these probabilities. Any
+ * other needs the second, and a share of the vote: a row rarely mixes kinds, and the network often does. */
 #define SURE_OF_LEADER 0.6f
-#define SURE_OF_OTHER 0.98f
+#define SURE_OF_OTHER 0.99f
+#define OTHER_SHARE 0.3f
 
 /* A lone fruit has no row to vouch for it: the leader must have this much of the frame's vote,
  * with a little abstention thrown in. */
-#define LEADER_SHARE 0.6f
+#define LEADER_SHARE 0.7f
+
+/* In video, the share of the vote that carries over to the next frame. */
+#define MEMORY 0.97f
 
 struct FruitNamer {
   int n_classes;
@@ -21,6 +25,7 @@ struct FruitNamer {
   GQuark only_label; /* names every fruit, if set */
   int only_id;
   float *probabilities, *votes;
+  float memory, turnout;
 };
 
 static gboolean
@@ -58,12 +63,12 @@ choose_classes (FruitNamer *self, const FruitModel *model, const char *classes, 
 }
 
 FruitNamer *
-fruit_namer_new (const FruitModel *model, const char *classes, GError **error)
+fruit_namer_new (const FruitModel *model, const char *classes, gboolean still, GError **error)
 {
   const int n = model->n_classes;
   FruitNamer *self = g_new (FruitNamer, 1);
 
-  *self = (FruitNamer){ n, g_new (GQuark, n), g_new (gboolean, n), .probabilities = g_new (float, n), .votes = g_new (float, n) };
+  *self = (FruitNamer){ n, g_new (GQuark, n), g_new (gboolean, n), .probabilities = g_new (float, n), .votes = g_new0 (float, n), .memory = still ? 0 : MEMORY };
   for (int i = 0; i < n; i++)
     self->labels[i] = g_quark_from_string (model->classes[i]);
   if (!choose_classes (self, model, classes ? classes : "", error))
@@ -112,19 +117,19 @@ classify (FruitNamer *self, const FruitView *view, guint index)
 static int
 find_leader (FruitNamer *self, const FruitView *view, const FruitObject *objects, guint n_objects)
 {
-  float turnout = 1 - LEADER_SHARE;
   int leader = 0;
 
+  self->turnout *= self->memory;
   for (int i = 0; i < self->n_classes; i++)
-    self->votes[i] = 0;
-  for (guint k = 0; k < n_objects && objects[k].state == FRUIT_STATE_DETECTED; k++, turnout++) {
+    self->votes[i] *= self->memory;
+  for (guint k = 0; k < n_objects && objects[k].state == FRUIT_STATE_DETECTED; k++, self->turnout++) {
     classify (self, view, k);
     for (int i = 0; i < self->n_classes; i++)
       self->votes[i] += self->probabilities[i];
   }
   for (int i = 0; i < self->n_classes; i++)
     leader = self->votes[i] > self->votes[leader] ? i : leader;
-  return self->votes[leader] >= LEADER_SHARE * turnout ? leader : -1;
+  return self->votes[leader] >= LEADER_SHARE * (self->turnout + 1 - LEADER_SHARE) ? leader : -1;
 }
 
 void
@@ -141,7 +146,8 @@ fruit_namer_run (FruitNamer *self, const FruitView *view, FruitObject *objects, 
     }
 
     const int id = classify (self, view, k);
-    const gboolean is_sure = !self->may_doubt || self->probabilities[id] >= (id == leader ? SURE_OF_LEADER : SURE_OF_OTHER);
+    const float p = self->probabilities[id];
+    const gboolean is_sure = !self->may_doubt || (id == leader ? p >= SURE_OF_LEADER : p >= SURE_OF_OTHER && self->votes[id] >= OTHER_SHARE * self->turnout);
 
     objects[k].label = is_sure ? self->labels[id] : doubtful;
     objects[k].label_id = is_sure ? id : -1;

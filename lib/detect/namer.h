@@ -5,8 +5,8 @@
 
 typedef struct FruitNamer FruitNamer;
 
-/* `classes` is the detector's option. */
-FruitNamer *fruit_namer_new (const FruitModel *model, const char *classes, GError **error);
+/* `classes` and `still` are the detector's options. */
+FruitNamer *fruit_namer_new (const FruitModel *model, const char *classes, gboolean still, GError **error);
 void fruit_namer_free (FruitNamer *self);
 
 /* Labels the objects, which stand in the order of the view's candidates. */

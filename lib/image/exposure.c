@@ -5,7 +5,7 @@
 #define SAMPLES_PER_SIDE 24
 
 /* Of 255. The lit share is small so that fruit under a lamp at night still counts as seen. */
-#define DARK_LEVEL 48
+#define DARK_LEVEL 40
 #define MIN_LIT_SHARE 0.03f
 #define DAZZLED_LEVEL 235
 #define MIN_UNDAZZLED_SHARE 0.1f

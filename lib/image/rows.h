@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/cpu.h"
+
 /* A filter's weights add up to this. */
 #define FRUIT_FILTER_UNIT 256
 
@@ -29,3 +31,13 @@ typedef struct {
 } FruitRowFunctions;
 
 extern const FruitRowFunctions fruit_rows_generic, fruit_rows_avx2;
+
+static inline const FruitRowFunctions *
+fruit_rows_get (FruitIsa isa)
+{
+#if defined(__x86_64__)
+  if (isa != FRUIT_ISA_GENERIC)
+    return &fruit_rows_avx2;
+#endif
+  return &fruit_rows_generic;
+}

@@ -1,6 +1,5 @@
 #include "image/scaler.h"
 
-#include "base/cpu.h"
 #include "base/numbers.h"
 #include "base/pool.h"
 #include "image/rows.h"
@@ -147,16 +146,6 @@ add_to_plane (FruitScaler *self, const FruitComponent *component, FruitRect sour
   self->row_length = MAX (self->row_length, (gsize) fruit_round_up (plane->size + 2 * FRUIT_GATHER_WINDOW, 64));
 }
 
-static const FruitRowFunctions *
-choose_functions (void)
-{
-#if defined(__x86_64__)
-  if (fruit_isa_choose () != FRUIT_ISA_GENERIC)
-    return &fruit_rows_avx2;
-#endif
-  return &fruit_rows_generic;
-}
-
 FruitScaler *
 fruit_scaler_new (FruitFormat format, FruitRect source, int width, int height, int threads)
 {
@@ -164,7 +153,7 @@ fruit_scaler_new (FruitFormat format, FruitRect source, int width, int height, i
 
   *self = (FruitScaler){
     .layout = fruit_layout_get (format),
-    .functions = choose_functions (),
+    .functions = fruit_rows_get (fruit_isa_choose ()),
     .width = width,
     .height = height,
     .n_groups = fruit_divide_up (width, FRUIT_GATHER_LANES),

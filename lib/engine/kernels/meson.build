@@ -16,7 +16,8 @@ endif
 
 kernel_sets = []
 foreach name, isa : instruction_sets
-  kernel_sets += static_library(name, isa[0],
+  rows = name in ['generic', 'avx2'] ? ['../../image/rows.c'] : []
+  kernel_sets += static_library(name, isa[0], rows,
     c_args: isa[1] + ['-ffp-contract=fast'],
     include_directories: lib_includes)
 endforeach

@@ -8,11 +8,11 @@ G_BEGIN_DECLS
 /* Start from FRUIT_TRACKER_OPTIONS_INIT. */
 typedef struct {
   double max_lost_time; /* seconds that a fruit in view may stay hidden and keep its id */
-  guint min_hits;       /* the fewest detections that make a track */
+  guint min_hits;       /* the fewest detections that make a track; 0: two, or a sure one at a low rate */
   float threshold;      /* from which a box may start a track, if its detector did not say */
 } FruitTrackerOptions;
 
-#define FRUIT_TRACKER_OPTIONS_INIT { .max_lost_time = 30, .min_hits = 2, .threshold = 0.5f }
+#define FRUIT_TRACKER_OPTIONS_INIT { .max_lost_time = 30,  .threshold = 0.5f }
 
 typedef struct FruitTracker FruitTracker;
 

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# rtsp.sh rtsp://CAMERA/STREAM [OUT.mp4]
+# Counts the fruit that a network camera sees, and shows it in a window or records it until Ctrl-C.
+set -euo pipefail
+# shellcheck source=pipelines/common.sh
+source "$(dirname "$0")/common.sh"
+
+(($# == 1 || $# == 2)) || usage
+run_pipeline live "${2:-}" rtspsrc location="$1" latency=200 ! application/x-rtp,media=video \
+  ! decodebin

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# test.sh [MESON TEST OPTION...]: installs, builds and runs the tests.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/scripts/setup.sh"
+
+install_packages python3 ffmpeg
+build build all
+run_tests build "$@"

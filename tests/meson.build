@@ -1,0 +1,39 @@
+test_env = environment({
+  'FRUITDET_SOURCE': meson.project_source_root(),
+  'FRUITDET_BUILD': meson.project_build_root(),
+  'FRUITDET_PLUGIN': plugin.full_path(),
+  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'G_SLICE': 'always-malloc',
+  'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'support/leaks.supp',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  'PYTHONDONTWRITEBYTECODE': '1',
+})
+timeout = 180
+
+support = declare_dependency(dependencies: visual,
+  include_directories: include_directories('.'),
+  link_with: static_library('support', 'support/rig.c', 'support/support.c', dependencies: visual))
+
+foreach name : ['base', 'image', 'model', 'engine', 'detect', 'tracker', 'counter']
+  test(name, executable('test-' + name, 'lib' / name + '.c', dependencies: support),
+    suite: 'lib', protocol: 'tap', env: test_env, timeout: timeout)
+endforeach
+test('api', executable('test-api', 'lib/api.c', dependencies: public_api),
+  suite: 'lib', protocol: 'tap', env: test_env)
+
+gstreamer_check = dependency('gstreamer-check-1.0')
+foreach name : ['fruitdet', 'fruitcount', 'fruitoverlay', 'fruittestsrc']
+  test(name, executable('test-' + name, 'gst' / name + '.c', 'support/pipeline.c',
+      dependencies: [support, gstreamer, gstreamer_check]),
+    suite: 'gst', protocol: 'tap', env: test_env, timeout: timeout, depends: plugin)
+endforeach
+
+heads = executable('heads', 'support/heads.c', dependencies: core)
+speed = executable('speed', 'benchmarks/speed.c', dependencies: public_api)
+
+# Looked up when the tests run, so that an environment with PyTorch can be put on the PATH.
+python = find_program('support/run.py')
+foreach name : ['tools/test_command', 'tools/test_real_data', 'reference/test_against_pytorch']
+  test(name.split('/test_')[1], python, args: files(name + '.py'),
+    suite: 'python', protocol: 'tap', env: test_env, timeout: timeout, depends: [command, plugin, heads])
+endforeach
