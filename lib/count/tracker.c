@@ -11,13 +11,13 @@
 
 /* Evidence is a box's strength, plus a credit for being there, times the seconds that it stands for.
  * Counting seconds and not frames makes a total independent of the frame rate. */
-#define PRESENCE_CREDIT 0.22f
-#define ABSENCE_DEBIT 0.27f
-#define MAX_SECONDS_PER_BOX 0.17f
-#define CONFIRMING_EVIDENCE 0.017f
-#define SOLE_EVIDENCE 0.035f
-#define MIN_EVIDENCE -0.13f
-#define TENTATIVE_SECONDS 1.7f
+#define PRESENCE_CREDIT 0.21f
+#define ABSENCE_DEBIT 0.15f
+#define MAX_SECONDS_PER_BOX 0.13f
+#define CONFIRMING_EVIDENCE 0.024f
+#define SOLE_EVIDENCE 0.034f
+#define MIN_EVIDENCE (-0.17f)
+#define TENTATIVE_SECONDS 5.0f
 
 /* A hidden fruit's box is reported this long, and while its place is known to this share of its size. */
 #define PREDICTED_SECONDS 1.0f
@@ -188,7 +188,7 @@ credit (FruitTracker *self, FruitTrack *track, guint index, GQuark doubtful)
   track->hidden_time = track->unseen_time = 0;
   track->confidence = object->confidence;
   track->evidence += (strength + PRESENCE_CREDIT) * MIN (self->interval, MAX_SECONDS_PER_BOX);
-  track->evidence = CLAMP (track->evidence, MIN_EVIDENCE, CONFIRMING_EVIDENCE);
+  track->evidence = MAX (track->evidence, MIN_EVIDENCE);
   if (!track->id && has_enough_hits (self, track, strength) && track->evidence >= CONFIRMING_EVIDENCE)
     g_array_append_val (self->graduates, ((FruitPair){ .track = track - track_at (self, 0), .sighting = index }));
 

@@ -32,13 +32,15 @@ decode (GBytes *bytes, GError **error)
   g_signal_connect (loader, "area-updated", G_CALLBACK (note_rows), &rows_done);
 
   gboolean ok = g_bytes_get_size (bytes) == 0 || gdk_pixbuf_loader_write_bytes (loader, bytes, error);
+  /* On closing, some loaders start their work, and others make up the rows that are missing. */
+  const int rows_read = rows_done;
   ok = gdk_pixbuf_loader_close (loader, ok ? error : NULL) && ok;
 
   GdkPixbuf *picture = gdk_pixbuf_loader_get_pixbuf (loader);
   if (longest_side > FRUIT_MAX_FRAME_SIDE) {
     g_clear_error (error);
     ok = fruit_fail (error, LIMIT, "a side of %d pixels is over the limit of %d", longest_side, FRUIT_MAX_FRAME_SIDE);
-  } else if (ok && (!picture || rows_done < gdk_pixbuf_get_height (picture))) {
+  } else if (ok && (!picture || (rows_read ? rows_read : rows_done) < gdk_pixbuf_get_height (picture))) {
     /* The loader would hand over what it has, and half a tree gives half a count. */
     ok = fruit_fail (error, FORMAT, "truncated: the file ends before the picture does");
   }

@@ -15,9 +15,12 @@ def quantise_ncnn(param: Path, weights: Path) -> tuple[Path, Path]:
     lines, source, out, offset = param.read_text().splitlines(), weights.read_bytes(), b"", 0
     for i, line in enumerate(lines[2:], 2):
         kind, *fields = line.split()
+        values = dict(field.split("=") for field in fields if "=" in field)
+        if kind == "BatchNorm":
+            end = offset + 4 * 4 * int(values["0"])
+            out, offset = out + source[offset:end], end
         if kind not in ("Convolution", "ConvolutionDepthWise"):
             continue
-        values = dict(field.split("=") for field in fields if "=" in field)
         channels, size = int(values["0"]), int(values["6"])
         filters = np.frombuffer(source, np.float32, size, offset + TAG_BYTES).reshape(channels, -1)
         end = offset + TAG_BYTES + 4 * (size + channels * int(values.get("5", 0)))
@@ -27,7 +30,7 @@ def quantise_ncnn(param: Path, weights: Path) -> tuple[Path, Path]:
             out += ACTIVATION_SCALE
             lines[i] += " 8=2"
     if offset != len(source):
-        raise RuntimeError(f"{weights} holds weights of layers other than convolutions")
+        raise RuntimeError(f"{weights} holds weights of layers other than convolutions and norms")
     result = param.with_suffix(".int8.param"), weights.with_suffix(".int8.bin")
     result[0].write_text("\n".join(lines) + "\n")
     result[1].write_bytes(out)

@@ -69,7 +69,7 @@ def cut_pan(photo, path, frame_rate, size=(720, 1080), speed=820):
 
 def count_frames(path):
     options = ["-count_frames", "-show_entries", "stream=nb_read_frames", "-of", "csv=p=0"]
-    return int(run("ffprobe", *options, path).stdout)
+    return int(run("ffprobe", "-select_streams", "v", *options, path).stdout)
 
 
 class ProductTest(unittest.TestCase):
