@@ -6,7 +6,8 @@
  * when a pass ends: at the end of the stream, at a seek, or on the "reset" action.
  *
  * |[
- * gst-launch-1.0 -m fruittestsrc num-buffers=300 ! fruitdet ! fruittrack ! fruitcount fruit-mass=0.18 ! fakesink
+ * gst-launch-1.0 -m fruittestsrc num-buffers=300 ! fruitdet ! fruittrack ! fruitcount
+ * fruit-mass=0.18 ! fakesink
  * ]|
  */
 #include "gstfruitcount.h"
@@ -62,7 +63,8 @@ total_of (const FruitCounts *counts)
 static void
 post (GstFruitCount *self, GstStructure *structure)
 {
-  gst_element_post_message (GST_ELEMENT (self), gst_message_new_element (GST_OBJECT (self), structure));
+  gst_element_post_message (GST_ELEMENT (self),
+                            gst_message_new_element (GST_OBJECT (self), structure));
 }
 
 static gboolean
@@ -101,9 +103,9 @@ post_frame (GstFruitCount *self, const FruitCounts *counts, const GstBuffer *buf
   self->last_message_time = filter->time;
 
   GstStructure *structure = gst_fruit_counts_to_structure (counts, "fruitcount");
-  gst_structure_set (structure, "timestamp", G_TYPE_UINT64, GST_BUFFER_PTS (buffer),
-                     "inferred", G_TYPE_BOOLEAN, filter->record.detections.inferred,
-                     "truncated", G_TYPE_BOOLEAN, filter->record.detections.truncated, NULL);
+  gst_structure_set (structure, "timestamp", G_TYPE_UINT64, GST_BUFFER_PTS (buffer), "inferred",
+                     G_TYPE_BOOLEAN, filter->record.detections.inferred, "truncated",
+                     G_TYPE_BOOLEAN, filter->record.detections.truncated, NULL);
   post (self, structure);
 }
 
@@ -114,12 +116,14 @@ gst_fruit_count_process (GstFruitFilter *filter, GstBuffer *buffer, GError **err
 
   gst_fruit_filter_read_record (filter, buffer);
   g_mutex_lock (&self->counter_mutex);
-  const FruitCounts counts = *fruit_counter_update (self->counter, &filter->record.detections, filter->time);
+  const FruitCounts counts =
+      *fruit_counter_update (self->counter, &filter->record.detections, filter->time);
   self->has_frames = TRUE;
   publish (self, (int) counts.count, total_of (&counts));
   g_mutex_unlock (&self->counter_mutex);
 
-  gst_fruit_meta_write_counts (buffer, &filter->info, &filter->record, &counts, fruit_counter_get_shapes (self->counter));
+  gst_fruit_meta_write_counts (buffer, &filter->info, &filter->record, &counts,
+                               fruit_counter_get_shapes (self->counter));
   post_frame (self, &counts, buffer);
   return TRUE;
 }
@@ -191,29 +195,57 @@ gst_fruit_count_class_init (GstFruitCountClass *class)
     { 0 },
   };
   static const GEnumValue directions[] = {
-    { FRUIT_DIRECTION_ANY, "Either way", "any" },    { FRUIT_DIRECTION_LEFT, "To the left", "left" },
-    { FRUIT_DIRECTION_RIGHT, "To the right", "right" }, { FRUIT_DIRECTION_UP, "Upward", "up" },
-    { FRUIT_DIRECTION_DOWN, "Downward", "down" },    { 0 },
+    { FRUIT_DIRECTION_ANY, "Either way", "any" },
+    { FRUIT_DIRECTION_LEFT, "To the left", "left" },
+    { FRUIT_DIRECTION_RIGHT, "To the right", "right" },
+    { FRUIT_DIRECTION_UP, "Upward", "up" },
+    { FRUIT_DIRECTION_DOWN, "Downward", "down" },
+    { 0 },
   };
   const FruitCounterOptions defaults = FRUIT_COUNTER_OPTIONS_INIT;
   GstFruitFilterClass *filter_class = &class->parent_class;
   GParamSpec *properties[N_PROPERTIES] = {
-    [PROP_MODE] = g_param_spec_enum ("mode", "Mode", "What the total means", g_enum_register_static ("GstFruitMode", modes), defaults.mode, GST_FRUIT_SETTING),
-    [PROP_LINE] = g_param_spec_string ("line", "Line", "Count only fruit that crosses x1,y1,x2,y2, in fractions of the frame", NULL, GST_FRUIT_SETTING),
-    [PROP_DIRECTION] = g_param_spec_enum ("direction", "Direction", "Which way fruit must cross the line, as it moves in the picture", g_enum_register_static ("GstFruitDirection", directions), defaults.direction, GST_FRUIT_SETTING),
-    [PROP_ZONES] = g_param_spec_string ("zones", "Zones", "Areas with counts of their own: name:x,y,width,height or name:x1,y1,x2,y2,x3,y3..., separated by semicolons", NULL, GST_FRUIT_SETTING),
-    [PROP_EXCLUDE] = g_param_spec_string ("exclude", "Exclude", "Areas where nothing is counted, written as zones without names", NULL, GST_FRUIT_SETTING),
-    [PROP_OCCLUSION_FACTOR] = g_param_spec_double ("occlusion-factor", "Occlusion factor", "Fruit on the trees for each one seen", 0, 1000, defaults.occlusion_factor, GST_FRUIT_SETTING),
-    [PROP_FRUIT_MASS] = g_param_spec_double ("fruit-mass", "Fruit mass", "Of one fruit, in kilograms (0 = unknown)", 0, 1000, defaults.fruit_mass, GST_FRUIT_SETTING),
-    [PROP_MESSAGE_INTERVAL] = g_param_spec_double ("message-interval", "Message interval", "Seconds between count messages (0 = every frame, -1 = none)", -1, G_MAXDOUBLE, 0, GST_FRUIT_SETTING),
-    [PROP_COUNT] = g_param_spec_int ("count", "Count", "Fruit in the latest frame that the detector ran on", 0, G_MAXINT, 0, GST_FRUIT_READING),
-    [PROP_TOTAL] = g_param_spec_int ("total", "Total", "The pass's distinct fruit, or a fixed camera's level (-1 = unknown)", -1, G_MAXINT, -1, GST_FRUIT_READING),
+    [PROP_MODE] = g_param_spec_enum ("mode", "Mode", "What the total means",
+                                     g_enum_register_static ("GstFruitMode", modes), defaults.mode,
+                                     GST_FRUIT_SETTING),
+    [PROP_LINE] = g_param_spec_string (
+        "line", "Line", "Count only fruit that crosses x1,y1,x2,y2, in fractions of the frame",
+        NULL, GST_FRUIT_SETTING),
+    [PROP_DIRECTION] = g_param_spec_enum (
+        "direction", "Direction", "Which way fruit must cross the line, as it moves in the picture",
+        g_enum_register_static ("GstFruitDirection", directions), defaults.direction,
+        GST_FRUIT_SETTING),
+    [PROP_ZONES] = g_param_spec_string ("zones", "Zones",
+                                        "Areas with counts of their own: name:x,y,width,height or "
+                                        "name:x1,y1,x2,y2,x3,y3..., separated by semicolons",
+                                        NULL, GST_FRUIT_SETTING),
+    [PROP_EXCLUDE] = g_param_spec_string (
+        "exclude", "Exclude", "Areas where nothing is counted, written as zones without names",
+        NULL, GST_FRUIT_SETTING),
+    [PROP_OCCLUSION_FACTOR] = g_param_spec_double ("occlusion-factor", "Occlusion factor",
+                                                   "Fruit on the trees for each one seen", 0, 1000,
+                                                   defaults.occlusion_factor, GST_FRUIT_SETTING),
+    [PROP_FRUIT_MASS] =
+        g_param_spec_double ("fruit-mass", "Fruit mass", "Of one fruit, in kilograms (0 = unknown)",
+                             0, 1000, defaults.fruit_mass, GST_FRUIT_SETTING),
+    [PROP_MESSAGE_INTERVAL] =
+        g_param_spec_double ("message-interval", "Message interval",
+                             "Seconds between count messages (0 = every frame, -1 = none)", -1,
+                             G_MAXDOUBLE, 0, GST_FRUIT_SETTING),
+    [PROP_COUNT] =
+        g_param_spec_int ("count", "Count", "Fruit in the latest frame that the detector ran on", 0,
+                          G_MAXINT, 0, GST_FRUIT_READING),
+    [PROP_TOTAL] = g_param_spec_int (
+        "total", "Total", "The pass's distinct fruit, or a fixed camera's level (-1 = unknown)", -1,
+        G_MAXINT, -1, GST_FRUIT_READING),
   };
 
   gst_fruit_filter_class_set_up (filter_class, GST_FRUIT_ANY_CAPS, properties, N_PROPERTIES);
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (class), "Fruit counter", "Filter/Analyzer/Video",
-                                         "Counts fruit in each frame, and each fruit once", FRUIT_AUTHORS);
-  g_signal_new_class_handler ("reset", G_TYPE_FROM_CLASS (class), G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION,
+  gst_element_class_set_static_metadata (
+      GST_ELEMENT_CLASS (class), "Fruit counter", "Filter/Analyzer/Video",
+      "Counts fruit in each frame, and each fruit once", FRUIT_AUTHORS);
+  g_signal_new_class_handler ("reset", G_TYPE_FROM_CLASS (class),
+                              G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION,
                               G_CALLBACK (gst_fruit_count_reset), NULL, NULL, NULL, G_TYPE_NONE, 0);
   G_OBJECT_CLASS (class)->finalize = gst_fruit_count_finalize;
   GST_BASE_TRANSFORM_CLASS (class)->stop = gst_fruit_count_stop;

@@ -4,7 +4,8 @@
  * Finds fruit, and attaches a region of interest for each. The pixels are only read.
  *
  * |[
- * gst-launch-1.0 fruittestsrc ! fruitdet classes=apple ! fruitoverlay ! videoconvert ! autovideosink
+ * gst-launch-1.0 fruittestsrc ! fruitdet classes=apple ! fruitoverlay ! videoconvert !
+ * autovideosink
  * ]|
  */
 #include "gstfruitdet.h"
@@ -64,10 +65,12 @@ gst_fruit_det_configure (GstFruitFilter *filter, const GValue *settings, GError 
     .keep_weak = TRUE,
   };
 
-  if (!fruit_input_size_parse (g_value_get_string (&settings[PROP_INPUT_SIZE]), &options.input_size, error))
+  if (!fruit_input_size_parse (g_value_get_string (&settings[PROP_INPUT_SIZE]), &options.input_size,
+                               error))
     return FALSE;
 
-  g_autoptr (FruitModel) model = fruit_model_open (g_value_get_string (&settings[PROP_MODEL]), error);
+  g_autoptr (FruitModel) model =
+      fruit_model_open (g_value_get_string (&settings[PROP_MODEL]), error);
   FruitDetector *detector = model ? fruit_detector_new (model, &options, error) : NULL;
   if (!detector)
     return FALSE;
@@ -102,7 +105,8 @@ gst_fruit_det_process (GstFruitFilter *filter, GstBuffer *buffer, GError **error
   GstFruitDet *self = GST_FRUIT_DET (filter);
   const double start = fruit_engine_now ();
   const FruitDetections skipped = { .width = filter->info.width, .height = filter->info.height };
-  const FruitDetections *detections = self->frames_to_skip > 0 ? &skipped : infer (self, buffer, error);
+  const FruitDetections *detections =
+      self->frames_to_skip > 0 ? &skipped : infer (self, buffer, error);
 
   if (!detections)
     return FALSE;
@@ -130,12 +134,14 @@ gst_fruit_det_read (GstFruitFilter *filter, guint id, GValue *value)
   const Stats *stats = &GST_FRUIT_DET (filter)->stats;
 
   g_value_take_boxed (
-      value, gst_structure_new ("fruitdet-stats", "frames", G_TYPE_UINT64, stats->frames, "inferred", G_TYPE_UINT64, stats->inferred,
-                                "skipped", G_TYPE_UINT64, stats->frames - stats->inferred,
-                                "inference-ms", G_TYPE_DOUBLE, 1000 * stats->seconds / (double) MAX (stats->inferred, 1),
-                                "input-size", G_TYPE_INT, stats->input_size,
-                                "precision", G_TYPE_STRING, fruit_precision_name (stats->precision),
-                                "isa", G_TYPE_STRING, fruit_isa_name (fruit_isa_choose ()), NULL));
+      value,
+      gst_structure_new ("fruitdet-stats", "frames", G_TYPE_UINT64, stats->frames, "inferred",
+                         G_TYPE_UINT64, stats->inferred, "skipped", G_TYPE_UINT64,
+                         stats->frames - stats->inferred, "inference-ms", G_TYPE_DOUBLE,
+                         1000 * stats->seconds / (double) MAX (stats->inferred, 1), "input-size",
+                         G_TYPE_INT, stats->input_size, "precision", G_TYPE_STRING,
+                         fruit_precision_name (stats->precision), "isa", G_TYPE_STRING,
+                         fruit_isa_name (fruit_isa_choose ()), NULL));
 }
 
 static gboolean
@@ -167,24 +173,54 @@ gst_fruit_det_class_init (GstFruitDetClass *class)
   const FruitDetectorOptions defaults = FRUIT_DETECTOR_OPTIONS_INIT;
   GstFruitFilterClass *filter_class = &class->parent_class;
   GParamSpec *properties[N_PROPERTIES] = {
-    [PROP_MODEL] = g_param_spec_string ("model", "Model", "A shipped model's name, or the path of a .safetensors file", FRUIT_DEFAULT_MODEL, GST_FRUIT_SETTING),
-    [PROP_THRESHOLD] = g_param_spec_double ("threshold", "Threshold", "The lowest confidence of a fruit (-1 = the model's own)", -1, 1, defaults.threshold, GST_FRUIT_SETTING),
-    [PROP_IOU_THRESHOLD] = g_param_spec_double ("iou-threshold", "IoU threshold", "Of two boxes that overlap by more, the weaker goes", 0, 1, defaults.iou_threshold, GST_FRUIT_SETTING),
-    [PROP_MAX_DETECTIONS] = g_param_spec_uint ("max-detections", "Most detections", "The most boxes in a frame; a list that is cut says so", 1, G_MAXINT, defaults.max_detections, GST_FRUIT_SETTING),
-    [PROP_INFERENCE_INTERVAL] = g_param_spec_uint ("inference-interval", "Inference interval", "Run the detector on every Nth frame", 1, G_MAXINT, 1, GST_FRUIT_SETTING),
-    [PROP_INPUT_SIZE] = g_param_spec_string ("input-size", "Input size", "The longest side that the network sees, in pixels, or auto", "auto", GST_FRUIT_SETTING),
-    [PROP_REGION] = g_param_spec_string ("region", "Region", "The part to search: x,y,width,height in fractions of the frame", NULL, GST_FRUIT_SETTING),
-    [PROP_CLASSES] = g_param_spec_string ("classes", "Classes", "The kinds of fruit in view, separated by commas; a single one names every fruit", NULL, GST_FRUIT_SETTING),
-    [PROP_MIN_SIZE] = g_param_spec_double ("min-size", "Smallest size", "Of a box's longer side, as a fraction of the frame's", 0, 1, defaults.min_size, GST_FRUIT_SETTING),
-    [PROP_MAX_SIZE] = g_param_spec_double ("max-size", "Largest size", "Of a box's longer side, as a fraction of the frame's", 0, 1, defaults.max_size, GST_FRUIT_SETTING),
-    [PROP_PRECISION] = g_param_spec_enum ("precision", "Precision", "The numbers that the network runs on", g_enum_register_static ("GstFruitPrecision", precisions), defaults.precision, GST_FRUIT_SETTING),
-    [PROP_THREADS] = g_param_spec_uint ("threads", "Threads", "Threads for each frame (0 = one for each processor, up to 4)", 0, FRUIT_MAX_THREADS, defaults.threads, GST_FRUIT_SETTING),
-    [PROP_STATS] = g_param_spec_boxed ("stats", "Statistics", "Frames seen, inferred and skipped, and how the network runs", GST_TYPE_STRUCTURE, GST_FRUIT_READING),
+    [PROP_MODEL] = g_param_spec_string (
+        "model", "Model", "A shipped model's name, or the path of a .safetensors file",
+        FRUIT_DEFAULT_MODEL, GST_FRUIT_SETTING),
+    [PROP_THRESHOLD] = g_param_spec_double (
+        "threshold", "Threshold", "The lowest confidence of a fruit (-1 = the model's own)", -1, 1,
+        defaults.threshold, GST_FRUIT_SETTING),
+    [PROP_IOU_THRESHOLD] = g_param_spec_double (
+        "iou-threshold", "IoU threshold", "Of two boxes that overlap by more, the weaker goes", 0,
+        1, defaults.iou_threshold, GST_FRUIT_SETTING),
+    [PROP_MAX_DETECTIONS] =
+        g_param_spec_uint ("max-detections", "Most detections",
+                           "The most boxes in a frame; a list that is cut says so", 1, G_MAXINT,
+                           defaults.max_detections, GST_FRUIT_SETTING),
+    [PROP_INFERENCE_INTERVAL] = g_param_spec_uint ("inference-interval", "Inference interval",
+                                                   "Run the detector on every Nth frame", 1,
+                                                   G_MAXINT, 1, GST_FRUIT_SETTING),
+    [PROP_INPUT_SIZE] = g_param_spec_string (
+        "input-size", "Input size", "The longest side that the network sees, in pixels, or auto",
+        "auto", GST_FRUIT_SETTING),
+    [PROP_REGION] = g_param_spec_string (
+        "region", "Region", "The part to search: x,y,width,height in fractions of the frame", NULL,
+        GST_FRUIT_SETTING),
+    [PROP_CLASSES] = g_param_spec_string (
+        "classes", "Classes",
+        "The kinds of fruit in view, separated by commas; a single one names every fruit", NULL,
+        GST_FRUIT_SETTING),
+    [PROP_MIN_SIZE] = g_param_spec_double ("min-size", "Smallest size",
+                                           "Of a box's longer side, as a fraction of the frame's",
+                                           0, 1, defaults.min_size, GST_FRUIT_SETTING),
+    [PROP_MAX_SIZE] = g_param_spec_double ("max-size", "Largest size",
+                                           "Of a box's longer side, as a fraction of the frame's",
+                                           0, 1, defaults.max_size, GST_FRUIT_SETTING),
+    [PROP_PRECISION] =
+        g_param_spec_enum ("precision", "Precision", "The numbers that the network runs on",
+                           g_enum_register_static ("GstFruitPrecision", precisions),
+                           defaults.precision, GST_FRUIT_SETTING),
+    [PROP_THREADS] = g_param_spec_uint (
+        "threads", "Threads", "Threads for each frame (0 = one for each processor, up to 4)", 0,
+        FRUIT_MAX_THREADS, defaults.threads, GST_FRUIT_SETTING),
+    [PROP_STATS] = g_param_spec_boxed (
+        "stats", "Statistics", "Frames seen, inferred and skipped, and how the network runs",
+        GST_TYPE_STRUCTURE, GST_FRUIT_READING),
   };
 
   gst_fruit_filter_class_set_up (filter_class, GST_FRUIT_PIXEL_CAPS, properties, N_PROPERTIES);
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (class), "Fruit detector", "Filter/Analyzer/Video",
-                                         "Finds fruit and attaches a region of interest for each", FRUIT_AUTHORS);
+  gst_element_class_set_static_metadata (
+      GST_ELEMENT_CLASS (class), "Fruit detector", "Filter/Analyzer/Video",
+      "Finds fruit and attaches a region of interest for each", FRUIT_AUTHORS);
   GST_BASE_TRANSFORM_CLASS (class)->start = gst_fruit_det_start;
   GST_BASE_TRANSFORM_CLASS (class)->stop = gst_fruit_det_stop;
   filter_class->configure = gst_fruit_det_configure;

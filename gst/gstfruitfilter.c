@@ -30,7 +30,8 @@ apply_settings (GstFruitFilter *self, GError **error)
   const gboolean changed = self->settings_changed;
   for (int i = 0; changed && i < GST_FRUIT_MAX_PROPERTIES; i++) {
     if (G_IS_VALUE (&self->settings[i]))
-      g_value_copy (&self->settings[i], g_value_init (&settings[i], G_VALUE_TYPE (&self->settings[i])));
+      g_value_copy (&self->settings[i],
+                    g_value_init (&settings[i], G_VALUE_TYPE (&self->settings[i])));
   }
   self->settings_changed = FALSE;
   GST_OBJECT_UNLOCK (self);
@@ -64,11 +65,21 @@ find_format (GstVideoFormat video_format, FruitFormat *format)
 {
   /* In the order of FruitFormat, each with its twin that has alpha. */
   static const GstVideoFormat formats[][2] = {
-    { GST_VIDEO_FORMAT_I420 }, { GST_VIDEO_FORMAT_YV12 }, { GST_VIDEO_FORMAT_NV12 }, { GST_VIDEO_FORMAT_NV21 },
-    { GST_VIDEO_FORMAT_YUY2 }, { GST_VIDEO_FORMAT_UYVY }, { GST_VIDEO_FORMAT_Y42B }, { GST_VIDEO_FORMAT_Y444 },
-    { GST_VIDEO_FORMAT_GRAY8 }, { GST_VIDEO_FORMAT_RGB }, { GST_VIDEO_FORMAT_BGR },
-    { GST_VIDEO_FORMAT_RGBx, GST_VIDEO_FORMAT_RGBA }, { GST_VIDEO_FORMAT_BGRx, GST_VIDEO_FORMAT_BGRA },
-    { GST_VIDEO_FORMAT_xRGB, GST_VIDEO_FORMAT_ARGB }, { GST_VIDEO_FORMAT_xBGR, GST_VIDEO_FORMAT_ABGR },
+    { GST_VIDEO_FORMAT_I420 },
+    { GST_VIDEO_FORMAT_YV12 },
+    { GST_VIDEO_FORMAT_NV12 },
+    { GST_VIDEO_FORMAT_NV21 },
+    { GST_VIDEO_FORMAT_YUY2 },
+    { GST_VIDEO_FORMAT_UYVY },
+    { GST_VIDEO_FORMAT_Y42B },
+    { GST_VIDEO_FORMAT_Y444 },
+    { GST_VIDEO_FORMAT_GRAY8 },
+    { GST_VIDEO_FORMAT_RGB },
+    { GST_VIDEO_FORMAT_BGR },
+    { GST_VIDEO_FORMAT_RGBx, GST_VIDEO_FORMAT_RGBA },
+    { GST_VIDEO_FORMAT_BGRx, GST_VIDEO_FORMAT_BGRA },
+    { GST_VIDEO_FORMAT_xRGB, GST_VIDEO_FORMAT_ARGB },
+    { GST_VIDEO_FORMAT_xBGR, GST_VIDEO_FORMAT_ABGR },
   };
 
   for (*format = 0; *format < G_N_ELEMENTS (formats); (*format)++) {
@@ -107,17 +118,20 @@ gst_fruit_filter_set_caps (GstBaseTransform *transform, GstCaps *caps, GstCaps *
     .full_range = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255,
   };
   self->has_pixels = find_format (GST_VIDEO_INFO_FORMAT (info), &self->layout.format) &&
-                     gst_caps_features_contains (gst_caps_get_features (caps, 0), GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
+                     gst_caps_features_contains (gst_caps_get_features (caps, 0),
+                                                 GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
   return TRUE;
 }
 
 /* If a sink offers to crop, upstream only marks the frame, and we would count what nobody sees. */
 static gboolean
-gst_fruit_filter_propose_allocation (GstBaseTransform *transform, GstQuery *decide_query, GstQuery *query)
+gst_fruit_filter_propose_allocation (GstBaseTransform *transform, GstQuery *decide_query,
+                                     GstQuery *query)
 {
   guint index;
 
-  if (!GST_BASE_TRANSFORM_CLASS (gst_fruit_filter_parent_class)->propose_allocation (transform, decide_query, query))
+  if (!GST_BASE_TRANSFORM_CLASS (gst_fruit_filter_parent_class)
+           ->propose_allocation (transform, decide_query, query))
     return FALSE;
   if (gst_query_find_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, &index))
     gst_query_remove_nth_allocation_meta (query, index);
@@ -129,7 +143,8 @@ gst_fruit_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   GstFruitFilter *self = GST_FRUIT_FILTER (transform);
 
-  if ((GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP || GST_EVENT_TYPE (event) == GST_EVENT_EOS) && !isnan (self->time)) {
+  if ((GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP || GST_EVENT_TYPE (event) == GST_EVENT_EOS) &&
+      !isnan (self->time)) {
     if (GET_CLASS (self)->interrupt)
       GET_CLASS (self)->interrupt (self);
     self->time = NAN;
@@ -141,14 +156,17 @@ static double
 time_of (const GstFruitFilter *self, const GstBuffer *buffer)
 {
   const GstSegment *segment = &self->parent.segment;
-  const GstClockTime time = segment->format == GST_FORMAT_TIME
-          ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer)) : GST_CLOCK_TIME_NONE;
+  const GstClockTime time =
+      segment->format == GST_FORMAT_TIME
+          ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer))
+          : GST_CLOCK_TIME_NONE;
 
   if (GST_CLOCK_TIME_IS_VALID (time))
     return (double) time / GST_SECOND;
   if (isnan (self->time))
     return 0;
-  return self->time + (self->info.fps_n > 0 ? (double) self->info.fps_d / self->info.fps_n : 1.0 / DEFAULT_FRAME_RATE);
+  return self->time + (self->info.fps_n > 0 ? (double) self->info.fps_d / self->info.fps_n
+                                            : 1.0 / DEFAULT_FRAME_RATE);
 }
 
 static GstFlowReturn
@@ -165,18 +183,22 @@ gst_fruit_filter_transform_ip (GstBaseTransform *transform, GstBuffer *buffer)
 }
 
 gboolean
-gst_fruit_filter_map (GstFruitFilter *self, GstBuffer *buffer, GstMapFlags flags, GstVideoFrame *mapping, FruitFrame *frame, GError **error)
+gst_fruit_filter_map (GstFruitFilter *self, GstBuffer *buffer, GstMapFlags flags,
+                      GstVideoFrame *mapping, FruitFrame *frame, GError **error)
 {
   const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
   const GstVideoInfo *info = &self->info;
 
   /* The mapping only warns of a meta that does not fit the caps. */
   if (!self->has_pixels ||
-      (meta && (meta->format != GST_VIDEO_INFO_FORMAT (info) || (int) meta->width < info->width || (int) meta->height < info->height)) ||
+      (meta && (meta->format != GST_VIDEO_INFO_FORMAT (info) || (int) meta->width < info->width ||
+                (int) meta->height < info->height)) ||
       !gst_video_frame_map (mapping, info, buffer, flags | GST_VIDEO_FRAME_MAP_FLAG_NO_REF)) {
     g_set_error (error, FRUIT_ERROR, FRUIT_ERROR_FORMAT,
-                 "cannot map a buffer of %zu bytes as a %dx%d %s frame: it is too small, or in memory that the CPU cannot reach",
-                 gst_buffer_get_size (buffer), info->width, info->height, GST_VIDEO_INFO_NAME (info));
+                 "cannot map a buffer of %zu bytes as a %dx%d %s frame: it is too small, or in "
+                 "memory that the CPU cannot reach",
+                 gst_buffer_get_size (buffer), info->width, info->height,
+                 GST_VIDEO_INFO_NAME (info));
     return FALSE;
   }
   *frame = self->layout;
@@ -228,7 +250,8 @@ gst_fruit_filter_get_property (GObject *object, guint id, GValue *value, GParamS
 }
 
 void
-gst_fruit_filter_class_set_up (GstFruitFilterClass *class, const char *caps, GParamSpec **properties, guint n_properties)
+gst_fruit_filter_class_set_up (GstFruitFilterClass *class, const char *caps,
+                               GParamSpec **properties, guint n_properties)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (class);
   GstElementClass *element_class = GST_ELEMENT_CLASS (class);
@@ -238,8 +261,10 @@ gst_fruit_filter_class_set_up (GstFruitFilterClass *class, const char *caps, GPa
   object_class->set_property = gst_fruit_filter_set_property;
   object_class->get_property = gst_fruit_filter_get_property;
   g_object_class_install_properties (object_class, n_properties, properties);
-  gst_element_class_add_pad_template (element_class, gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, formats));
-  gst_element_class_add_pad_template (element_class, gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, formats));
+  gst_element_class_add_pad_template (
+      element_class, gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, formats));
+  gst_element_class_add_pad_template (
+      element_class, gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, formats));
 }
 
 static void

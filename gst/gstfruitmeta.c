@@ -36,13 +36,15 @@ gst_fruit_meta_register (void)
 static double
 display_aspect (const GstVideoInfo *info)
 {
-  return (double) info->width * MAX (info->par_n, 1) / ((double) info->height * MAX (info->par_d, 1));
+  return (double) info->width * MAX (info->par_n, 1) /
+         ((double) info->height * MAX (info->par_d, 1));
 }
 
 static GstVideoRegionOfInterestMeta *
 next_region (GstBuffer *buffer, gpointer *state)
 {
-  return (GstVideoRegionOfInterestMeta *) gst_buffer_iterate_meta_filtered (buffer, state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
+  return (GstVideoRegionOfInterestMeta *) gst_buffer_iterate_meta_filtered (
+      buffer, state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
 }
 
 static GstStructure *
@@ -91,7 +93,8 @@ get_first_region (const GstStructure *record)
 void
 gst_fruit_record_init (GstFruitRecord *self)
 {
-  *self = (GstFruitRecord){ .objects = g_array_new (FALSE, FALSE, sizeof (FruitObject)), .regions = g_ptr_array_new () };
+  *self = (GstFruitRecord){ .objects = g_array_new (FALSE, FALSE, sizeof (FruitObject)),
+                            .regions = g_ptr_array_new () };
 }
 
 void
@@ -110,7 +113,8 @@ adopt_region (GstFruitRecord *self, GstVideoRegionOfInterestMeta *region)
   int track = 0;
   FruitObject object = {
     .box = { region->x, region->y, region->w, region->h },
-    .label = region->roi_type ? region->roi_type : g_quark_from_static_string (FRUIT_DOUBTFUL_LABEL),
+    .label =
+        region->roi_type ? region->roi_type : g_quark_from_static_string (FRUIT_DOUBTFUL_LABEL),
     .label_id = -1,
   };
 
@@ -130,10 +134,11 @@ adopt_region (GstFruitRecord *self, GstVideoRegionOfInterestMeta *region)
   }
 }
 
-/* Elements that crop or turn the picture drop its regions, and ones that add borders change its shape.
- * A frame without fruit has no regions to lose, so there the last verdict stands. */
+/* Elements that crop or turn the picture drop its regions, and ones that add borders change its
+ * shape. A frame without fruit has no regions to lose, so there the last verdict stands. */
 static void
-check_placement (GstFruitRecord *self, const GstStructure *record, GstBuffer *buffer, const GstVideoInfo *info)
+check_placement (GstFruitRecord *self, const GstStructure *record, GstBuffer *buffer,
+                 const GstVideoInfo *info)
 {
   const int first = get_first_region (record);
   gboolean has_regions = FALSE, had_regions = FALSE, was_misplaced = FALSE;
@@ -141,14 +146,17 @@ check_placement (GstFruitRecord *self, const GstStructure *record, GstBuffer *bu
   double aspect = 0;
 
   g_ptr_array_set_size (self->regions, (int) self->objects->len);
-  for (GstVideoRegionOfInterestMeta *region; (region = next_region (buffer, &state)); has_regions = TRUE) {
+  for (GstVideoRegionOfInterestMeta *region; (region = next_region (buffer, &state));
+       has_regions = TRUE) {
     if (first >= 0 && region->id >= first && (guint) (region->id - first) < self->regions->len)
       self->regions->pdata[region->id - first] = region;
   }
   for (guint i = 0; i < self->objects->len && !had_regions; i++)
-    had_regions = fruit_detections_show (&self->detections, &g_array_index (self->objects, FruitObject, i));
+    had_regions =
+        fruit_detections_show (&self->detections, &g_array_index (self->objects, FruitObject, i));
 
-  gst_structure_get (record, "aspect", G_TYPE_DOUBLE, &aspect, "misplaced", G_TYPE_BOOLEAN, &was_misplaced, NULL);
+  gst_structure_get (record, "aspect", G_TYPE_DOUBLE, &aspect, "misplaced", G_TYPE_BOOLEAN,
+                     &was_misplaced, NULL);
   if (was_misplaced || fabs (display_aspect (info) - aspect) > ASPECT_TOLERANCE * aspect)
     self->is_misplaced = TRUE;
   else if (had_regions)
@@ -170,15 +178,18 @@ gst_fruit_record_read (GstFruitRecord *self, GstBuffer *buffer, const GstVideoIn
     gsize size;
     gconstpointer objects = g_bytes_get_data (get_bytes (record, "objects"), &size);
 
-    memcpy (&self->detections, g_bytes_get_data (get_bytes (record, "detections"), NULL), sizeof self->detections);
+    memcpy (&self->detections, g_bytes_get_data (get_bytes (record, "detections"), NULL),
+            sizeof self->detections);
     g_array_append_vals (self->objects, objects, size / sizeof (FruitObject));
     if (self->has_counts)
-      memcpy (&self->counts, g_bytes_get_data (get_bytes (record, "tallies"), NULL), sizeof self->counts);
+      memcpy (&self->counts, g_bytes_get_data (get_bytes (record, "tallies"), NULL),
+              sizeof self->counts);
     check_placement (self, record, buffer, info);
   } else {
     gpointer state = NULL;
 
-    self->detections = (FruitDetections){ .width = info->width, .height = info->height, .inferred = TRUE };
+    self->detections =
+        (FruitDetections){ .width = info->width, .height = info->height, .inferred = TRUE };
     self->is_misplaced = FALSE;
     for (GstVideoRegionOfInterestMeta *region; (region = next_region (buffer, &state));)
       adopt_region (self, region);
@@ -191,9 +202,11 @@ gst_fruit_record_read (GstFruitRecord *self, GstBuffer *buffer, const GstVideoIn
 static GstStructure *
 add_record (GstBuffer *buffer, const GstVideoInfo *info, int first_region)
 {
-  GstStructure *record = gst_custom_meta_get_structure (gst_buffer_add_custom_meta (buffer, GST_FRUIT_META_NAME));
+  GstStructure *record =
+      gst_custom_meta_get_structure (gst_buffer_add_custom_meta (buffer, GST_FRUIT_META_NAME));
 
-  gst_structure_set (record, "aspect", G_TYPE_DOUBLE, display_aspect (info), "first-region", G_TYPE_INT, first_region, NULL);
+  gst_structure_set (record, "aspect", G_TYPE_DOUBLE, display_aspect (info), "first-region",
+                     G_TYPE_INT, first_region, NULL);
   return record;
 }
 
@@ -205,29 +218,34 @@ store_detections (GstStructure *record, const FruitDetections *detections, gbool
   header.objects = NULL;
   set_bytes (record, "detections", &header, sizeof header);
   set_bytes (record, "objects", detections->objects, detections->n_objects * sizeof (FruitObject));
-  gst_structure_set (record, "width", G_TYPE_INT, detections->width, "height", G_TYPE_INT, detections->height,
-                     "inferred", G_TYPE_BOOLEAN, detections->inferred, "truncated", G_TYPE_BOOLEAN, detections->truncated,
-                     "misplaced", G_TYPE_BOOLEAN, is_misplaced, NULL);
+  gst_structure_set (record, "width", G_TYPE_INT, detections->width, "height", G_TYPE_INT,
+                     detections->height, "inferred", G_TYPE_BOOLEAN, detections->inferred,
+                     "truncated", G_TYPE_BOOLEAN, detections->truncated, "misplaced",
+                     G_TYPE_BOOLEAN, is_misplaced, NULL);
 }
 
 static GstVideoRegionOfInterestMeta *
-add_region (GstBuffer *buffer, const GstVideoInfo *info, const FruitDetections *detections, const FruitObject *object, int id)
+add_region (GstBuffer *buffer, const GstVideoInfo *info, const FruitDetections *detections,
+            const FruitObject *object, int id)
 {
-  const FruitBox share = fruit_box_scale (&object->box, 1.0f / detections->width, 1.0f / detections->height);
-  const FruitBox box = fruit_box_scale (&object->box, (float) info->width / detections->width, (float) info->height / detections->height);
+  const FruitBox share =
+      fruit_box_scale (&object->box, 1.0f / detections->width, 1.0f / detections->height);
+  const FruitBox box = fruit_box_scale (&object->box, (float) info->width / detections->width,
+                                        (float) info->height / detections->height);
   const FruitRect rect = fruit_box_round (&box);
   GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta_id (
-      buffer, object->label, MIN (rect.x, info->width - rect.width), MIN (rect.y, info->height - rect.height), rect.width, rect.height);
+      buffer, object->label, MIN (rect.x, info->width - rect.width),
+      MIN (rect.y, info->height - rect.height), rect.width, rect.height);
 
   region->id = id;
   region->parent_id = -1;
   gst_video_region_of_interest_meta_add_param (
-      region, gst_structure_new_id (names.detection, names.confidence, G_TYPE_DOUBLE, (double) object->confidence,
-                                    names.x_min, G_TYPE_DOUBLE, (double) share.x,
-                                    names.x_max, G_TYPE_DOUBLE, MIN (share.x + share.width, 1.0),
-                                    names.y_min, G_TYPE_DOUBLE, (double) share.y,
-                                    names.y_max, G_TYPE_DOUBLE, MIN (share.y + share.height, 1.0),
-                                    names.label_id, G_TYPE_INT, object->label_id, NULL));
+      region, gst_structure_new_id (
+                  names.detection, names.confidence, G_TYPE_DOUBLE, (double) object->confidence,
+                  names.x_min, G_TYPE_DOUBLE, (double) share.x, names.x_max, G_TYPE_DOUBLE,
+                  MIN (share.x + share.width, 1.0), names.y_min, G_TYPE_DOUBLE, (double) share.y,
+                  names.y_max, G_TYPE_DOUBLE, MIN (share.y + share.height, 1.0), names.label_id,
+                  G_TYPE_INT, object->label_id, NULL));
   return region;
 }
 
@@ -242,7 +260,8 @@ set_track (GstVideoRegionOfInterestMeta *region, const FruitObject *object)
   }
   if (object->track)
     gst_video_region_of_interest_meta_add_param (
-        region, gst_structure_new_id (names.object_id, names.id, G_TYPE_INT, (int) object->track, NULL));
+        region,
+        gst_structure_new_id (names.object_id, names.id, G_TYPE_INT, (int) object->track, NULL));
 }
 
 static void
@@ -275,13 +294,15 @@ remove_if_ours (GstBuffer *buffer, GstMeta **meta, gpointer data)
 
   if ((*meta)->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE
           ? first >= 0 && ((GstVideoRegionOfInterestMeta *) *meta)->id >= first
-          : gst_meta_info_is_custom ((*meta)->info) && gst_custom_meta_has_name ((GstCustomMeta *) *meta, GST_FRUIT_META_NAME))
+          : gst_meta_info_is_custom ((*meta)->info) &&
+                gst_custom_meta_has_name ((GstCustomMeta *) *meta, GST_FRUIT_META_NAME))
     *meta = NULL;
   return TRUE;
 }
 
 void
-gst_fruit_meta_write_detections (GstBuffer *buffer, const GstVideoInfo *info, const FruitDetections *detections)
+gst_fruit_meta_write_detections (GstBuffer *buffer, const GstVideoInfo *info,
+                                 const FruitDetections *detections)
 {
   const GstStructure *earlier = find_record (buffer);
 
@@ -297,7 +318,8 @@ gst_fruit_meta_write_detections (GstBuffer *buffer, const GstVideoInfo *info, co
 }
 
 void
-gst_fruit_meta_write_tracks (GstBuffer *buffer, const GstVideoInfo *info, const GstFruitRecord *record, const FruitDetections *tracked)
+gst_fruit_meta_write_tracks (GstBuffer *buffer, const GstVideoInfo *info,
+                             const GstFruitRecord *record, const FruitDetections *tracked)
 {
   GstStructure *stored = record->is_adopted ? add_record (buffer, info, -1) : find_record (buffer);
   const int first = get_first_region (stored);
@@ -305,7 +327,8 @@ gst_fruit_meta_write_tracks (GstBuffer *buffer, const GstVideoInfo *info, const 
   store_detections (stored, tracked, record->is_misplaced);
   for (guint i = 0; i < tracked->n_objects && !record->is_misplaced; i++) {
     const FruitObject *object = &tracked->objects[i];
-    GstVideoRegionOfInterestMeta *region = i < record->regions->len ? record->regions->pdata[i] : NULL;
+    GstVideoRegionOfInterestMeta *region =
+        i < record->regions->len ? record->regions->pdata[i] : NULL;
 
     if (first >= 0 && region && region->roi_type != object->label)
       set_label (region, object);
@@ -317,19 +340,23 @@ gst_fruit_meta_write_tracks (GstBuffer *buffer, const GstVideoInfo *info, const 
 }
 
 void
-gst_fruit_meta_write_counts (GstBuffer *buffer, const GstVideoInfo *info, const GstFruitRecord *record, const FruitCounts *counts, GBytes *shapes)
+gst_fruit_meta_write_counts (GstBuffer *buffer, const GstVideoInfo *info,
+                             const GstFruitRecord *record, const FruitCounts *counts,
+                             GBytes *shapes)
 {
   GstStructure *stored = record->is_adopted ? add_record (buffer, info, -1) : find_record (buffer);
   g_autoptr (GstStructure) readable = gst_fruit_counts_to_structure (counts, "counts");
 
   store_detections (stored, &record->detections, record->is_misplaced);
   set_bytes (stored, "tallies", counts, sizeof *counts);
-  gst_structure_set (stored, "shapes", G_TYPE_BYTES, shapes, "counts", GST_TYPE_STRUCTURE, readable, NULL);
+  gst_structure_set (stored, "shapes", G_TYPE_BYTES, shapes, "counts", GST_TYPE_STRUCTURE, readable,
+                     NULL);
 }
 
 /* Names are values, not field names, so that any text survives serialising. */
 static void
-set_tallies (GstStructure *structure, const char *field, const FruitTally *tallies, guint n, gboolean known)
+set_tallies (GstStructure *structure, const char *field, const FruitTally *tallies, guint n,
+             gboolean known)
 {
   GValue array = G_VALUE_INIT;
 
@@ -338,9 +365,10 @@ set_tallies (GstStructure *structure, const char *field, const FruitTally *talli
     GValue item = G_VALUE_INIT;
 
     g_value_take_boxed (g_value_init (&item, GST_TYPE_STRUCTURE),
-                        gst_structure_new ("tally", "name", G_TYPE_STRING, g_quark_to_string (tallies[i].name),
-                                           "count", G_TYPE_INT, (int) tallies[i].count,
-                                           "total", G_TYPE_INT, known ? (int) tallies[i].total : -1, NULL));
+                        gst_structure_new ("tally", "name", G_TYPE_STRING,
+                                           g_quark_to_string (tallies[i].name), "count", G_TYPE_INT,
+                                           (int) tallies[i].count, "total", G_TYPE_INT,
+                                           known ? (int) tallies[i].total : -1, NULL));
     gst_value_array_append_and_take_value (&array, &item);
   }
   gst_structure_take_value (structure, field, &array);
@@ -350,13 +378,15 @@ GstStructure *
 gst_fruit_counts_to_structure (const FruitCounts *counts, const char *name)
 {
   GstStructure *structure = gst_structure_new (
-      name, "count", G_TYPE_INT, (int) counts->count, "total", G_TYPE_INT, counts->known ? (int) counts->total : -1,
-      "kind", G_TYPE_STRING, fruit_kind_name (counts->kind), "known", G_TYPE_BOOLEAN, counts->known,
-      "complete", G_TYPE_BOOLEAN, counts->complete, "pass", G_TYPE_INT, (int) counts->pass,
-      "forward", G_TYPE_INT, (int) counts->forward, "backward", G_TYPE_INT, (int) counts->backward, NULL);
+      name, "count", G_TYPE_INT, (int) counts->count, "total", G_TYPE_INT,
+      counts->known ? (int) counts->total : -1, "kind", G_TYPE_STRING,
+      fruit_kind_name (counts->kind), "known", G_TYPE_BOOLEAN, counts->known, "complete",
+      G_TYPE_BOOLEAN, counts->complete, "pass", G_TYPE_INT, (int) counts->pass, "forward",
+      G_TYPE_INT, (int) counts->forward, "backward", G_TYPE_INT, (int) counts->backward, NULL);
 
   if (counts->known)
-    gst_structure_set (structure, "estimate", G_TYPE_DOUBLE, counts->estimate, "mass", G_TYPE_DOUBLE, counts->mass, NULL);
+    gst_structure_set (structure, "estimate", G_TYPE_DOUBLE, counts->estimate, "mass",
+                       G_TYPE_DOUBLE, counts->mass, NULL);
   set_tallies (structure, "labels", counts->labels, counts->n_labels, counts->known);
   set_tallies (structure, "zones", counts->zones, counts->n_zones, counts->known);
   return structure;

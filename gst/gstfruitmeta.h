@@ -32,12 +32,16 @@ void gst_fruit_record_read (GstFruitRecord *self, GstBuffer *buffer, const GstVi
 /* The three below need a writable buffer. The last two follow a read of it. */
 
 /* Replaces whatever an earlier detector of ours attached. */
-void gst_fruit_meta_write_detections (GstBuffer *buffer, const GstVideoInfo *info, const FruitDetections *detections);
+void gst_fruit_meta_write_detections (GstBuffer *buffer, const GstVideoInfo *info,
+                                      const FruitDetections *detections);
 
 /* `tracked` is the tracker's result for the record's detections. */
-void gst_fruit_meta_write_tracks (GstBuffer *buffer, const GstVideoInfo *info, const GstFruitRecord *record, const FruitDetections *tracked);
+void gst_fruit_meta_write_tracks (GstBuffer *buffer, const GstVideoInfo *info,
+                                  const GstFruitRecord *record, const FruitDetections *tracked);
 
-void gst_fruit_meta_write_counts (GstBuffer *buffer, const GstVideoInfo *info, const GstFruitRecord *record, const FruitCounts *counts, GBytes *shapes);
+void gst_fruit_meta_write_counts (GstBuffer *buffer, const GstVideoInfo *info,
+                                  const GstFruitRecord *record, const FruitCounts *counts,
+                                  GBytes *shapes);
 
 /* The counts as applications see them, in messages and in the record. */
 GstStructure *gst_fruit_counts_to_structure (const FruitCounts *counts, const char *name);

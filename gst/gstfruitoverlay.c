@@ -5,7 +5,8 @@
  * Counted fruit is yellow, and fruit that is not counted yet is white.
  *
  * |[
- * gst-launch-1.0 fruittestsrc ! fruitdet ! fruittrack ! fruitcount line=0.5,0,0.5,1 ! fruitoverlay ! videoconvert ! autovideosink
+ * gst-launch-1.0 fruittestsrc ! fruitdet ! fruittrack ! fruitcount line=0.5,0,0.5,1 ! fruitoverlay
+ * ! videoconvert ! autovideosink
  * ]|
  */
 #include "gstfruitoverlay.h"
@@ -57,8 +58,11 @@ gst_fruit_overlay_process (GstFruitFilter *filter, GstBuffer *buffer, GError **e
 
   gst_fruit_record_read (record, buffer, &filter->info);
   if (record->is_misplaced && !self->has_warned) {
-    GST_ELEMENT_WARNING (self, STREAM, FORMAT, ("The picture was cropped, turned or given borders after detection, so no boxes are drawn. "
-                          "Do that before fruitdet, or after fruitoverlay."), (NULL));
+    GST_ELEMENT_WARNING (
+        self, STREAM, FORMAT,
+        ("The picture was cropped, turned or given borders after detection, so no boxes are drawn. "
+         "Do that before fruitdet, or after fruitoverlay."),
+        (NULL));
     self->has_warned = TRUE;
   }
 
@@ -66,7 +70,9 @@ gst_fruit_overlay_process (GstFruitFilter *filter, GstBuffer *buffer, GError **e
   if (!gst_fruit_filter_map (filter, buffer, GST_MAP_READWRITE, &mapping, &frame, error))
     return FALSE;
 
-  const FruitAnnotation annotation = { &record->detections, record->has_counts ? &record->counts : NULL, record->shapes, record->is_misplaced };
+  const FruitAnnotation annotation = { &record->detections,
+                                       record->has_counts ? &record->counts : NULL, record->shapes,
+                                       record->is_misplaced };
   fruit_annotator_draw (self->annotator, &frame, &annotation, &self->style);
   gst_video_frame_unmap (&mapping);
   return TRUE;
@@ -88,15 +94,22 @@ gst_fruit_overlay_class_init (GstFruitOverlayClass *class)
   const FruitStyle defaults = FRUIT_STYLE_INIT;
   GstFruitFilterClass *filter_class = &class->parent_class;
   GParamSpec *properties[N_PROPERTIES] = {
-    [PROP_DRAW_LABELS] = g_param_spec_boolean ("draw-labels", "Draw labels", "Name each fruit", defaults.labels, GST_FRUIT_SETTING),
-    [PROP_DRAW_IDS] = g_param_spec_boolean ("draw-ids", "Draw ids", "Show each fruit's track", defaults.ids, GST_FRUIT_SETTING),
-    [PROP_DRAW_COUNTS] = g_param_spec_boolean ("draw-counts", "Draw counts", "Show the counts in the corner", defaults.counts, GST_FRUIT_SETTING),
-    [PROP_LINE_WIDTH] = g_param_spec_uint ("line-width", "Line width", "In pixels (0 = to suit the frame)", 0, 256, defaults.line_width, GST_FRUIT_SETTING),
+    [PROP_DRAW_LABELS] = g_param_spec_boolean ("draw-labels", "Draw labels", "Name each fruit",
+                                               defaults.labels, GST_FRUIT_SETTING),
+    [PROP_DRAW_IDS] = g_param_spec_boolean ("draw-ids", "Draw ids", "Show each fruit's track",
+                                            defaults.ids, GST_FRUIT_SETTING),
+    [PROP_DRAW_COUNTS] =
+        g_param_spec_boolean ("draw-counts", "Draw counts", "Show the counts in the corner",
+                              defaults.counts, GST_FRUIT_SETTING),
+    [PROP_LINE_WIDTH] =
+        g_param_spec_uint ("line-width", "Line width", "In pixels (0 = to suit the frame)", 0, 256,
+                           defaults.line_width, GST_FRUIT_SETTING),
   };
 
   gst_fruit_filter_class_set_up (filter_class, GST_FRUIT_PIXEL_CAPS, properties, N_PROPERTIES);
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (class), "Fruit overlay", "Filter/Editor/Video",
-                                         "Draws fruit and their counts", FRUIT_AUTHORS);
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (class), "Fruit overlay",
+                                         "Filter/Editor/Video", "Draws fruit and their counts",
+                                         FRUIT_AUTHORS);
   GST_BASE_TRANSFORM_CLASS (class)->stop = gst_fruit_overlay_stop;
   filter_class->configure = gst_fruit_overlay_configure;
   filter_class->process = gst_fruit_overlay_process;

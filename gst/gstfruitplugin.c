@@ -17,5 +17,6 @@ plugin_init (GstPlugin *plugin)
          gst_element_register (plugin, "fruittestsrc", GST_RANK_NONE, GST_TYPE_FRUIT_TEST_SRC);
 }
 
-GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, fruitdet, "Finds, follows and counts fruit", plugin_init,
-                   FRUIT_VERSION, "MIT/X11", PACKAGE, "Unknown package origin")
+GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, fruitdet,
+                   "Finds, follows and counts fruit", plugin_init, FRUIT_VERSION, "MIT/X11",
+                   PACKAGE, "Unknown package origin")

@@ -21,8 +21,11 @@
 #define DEFAULT_SPEED 0.25
 #define DEFAULT_DENSITY 16
 
-#define CAPS "video/x-raw, format = (string) " GST_FRUIT_FORMATS ", width = (int) [ 16, 8192 ], height = (int) [ 16, 8192 ], " \
-  "framerate = (fraction) [ 1/3600, 1000/1 ], pixel-aspect-ratio = (fraction) 1/1, interlace-mode = (string) progressive"
+#define CAPS                                                                                       \
+  "video/x-raw, format = (string) " GST_FRUIT_FORMATS                                              \
+  ", width = (int) [ 16, 8192 ], height = (int) [ 16, 8192 ], "                                    \
+  "framerate = (fraction) [ 1/3600, 1000/1 ], pixel-aspect-ratio = (fraction) 1/1, "               \
+  "interlace-mode = (string) progressive"
 
 enum {
   PROP_0,
@@ -60,7 +63,9 @@ G_DEFINE_TYPE (GstFruitTestSrc, gst_fruit_test_src, GST_TYPE_PUSH_SRC)
 static GstClockTime
 time_of_frame (const GstFruitTestSrc *self, guint64 frame)
 {
-  return self->caps_time + (frame ? gst_util_uint64_scale (frame, self->info.fps_d * GST_SECOND, self->info.fps_n) : 0);
+  return self->caps_time +
+         (frame ? gst_util_uint64_scale (frame, self->info.fps_d * GST_SECOND, self->info.fps_n)
+                : 0);
 }
 
 static void
@@ -90,7 +95,8 @@ gst_fruit_test_src_set_caps (GstBaseSrc *source, GstCaps *caps)
   GstFruitTestSrc *self = GST_FRUIT_TEST_SRC (source);
   GstVideoInfo info, drawn;
 
-  if (!gst_video_info_from_caps (&info, caps) || !gst_video_info_set_format (&drawn, GST_VIDEO_FORMAT_BGRx, info.width, info.height))
+  if (!gst_video_info_from_caps (&info, caps) ||
+      !gst_video_info_set_format (&drawn, GST_VIDEO_FORMAT_BGRx, info.width, info.height))
     return FALSE;
   drawn.fps_n = info.fps_n;
   drawn.fps_d = info.fps_d;
@@ -132,12 +138,14 @@ gst_fruit_test_src_query (GstBaseSrc *source, GstQuery *query)
   const int fps_n = self->info.fps_n, fps_d = self->info.fps_d;
   GST_OBJECT_UNLOCK (self);
   if (fps_n > 0)
-    gst_query_set_latency (query, gst_base_src_is_live (source), gst_util_uint64_scale (GST_SECOND, fps_d, fps_n), GST_CLOCK_TIME_NONE);
+    gst_query_set_latency (query, gst_base_src_is_live (source),
+                           gst_util_uint64_scale (GST_SECOND, fps_d, fps_n), GST_CLOCK_TIME_NONE);
   return fps_n > 0;
 }
 
 static void
-gst_fruit_test_src_get_times (GstBaseSrc *source, GstBuffer *buffer, GstClockTime *start, GstClockTime *end)
+gst_fruit_test_src_get_times (GstBaseSrc *source, GstBuffer *buffer, GstClockTime *start,
+                              GstClockTime *end)
 {
   if (gst_base_src_is_live (source)) {
     *start = GST_BUFFER_PTS (buffer);
@@ -151,8 +159,11 @@ gst_fruit_test_src_fill (GstPushSrc *source, GstBuffer *buffer)
   GstFruitTestSrc *self = GST_FRUIT_TEST_SRC (source);
   const GstClockTime time = time_of_frame (self, self->n_frames++);
   const GstClockTime next_time = time_of_frame (self, self->n_frames);
-  const FruitFrame canvas = { FRUIT_FORMAT_BGRX, self->info.width, self->info.height,
-                              { GST_VIDEO_FRAME_PLANE_DATA (&self->canvas, 0) }, { GST_VIDEO_FRAME_PLANE_STRIDE (&self->canvas, 0) } };
+  const FruitFrame canvas = { FRUIT_FORMAT_BGRX,
+                              self->info.width,
+                              self->info.height,
+                              { GST_VIDEO_FRAME_PLANE_DATA (&self->canvas, 0) },
+                              { GST_VIDEO_FRAME_PLANE_STRIDE (&self->canvas, 0) } };
   GstVideoFrame frame;
 
   GST_OBJECT_LOCK (self);
@@ -162,7 +173,8 @@ gst_fruit_test_src_fill (GstPushSrc *source, GstBuffer *buffer)
   self->shot.position += self->speed * (double) (next_time - time) / GST_SECOND;
   GST_OBJECT_UNLOCK (self);
 
-  const FruitDetections *truth = fruit_orchard_shoot (self->orchard, &shot, canvas.width, canvas.height);
+  const FruitDetections *truth =
+      fruit_orchard_shoot (self->orchard, &shot, canvas.width, canvas.height);
   fruit_orchard_draw (self->orchard, &canvas);
   if (!gst_video_frame_map (&frame, &self->info, buffer, GST_MAP_WRITE)) {
     GST_ELEMENT_ERROR (self, RESOURCE, WRITE, ("Cannot map a frame for writing."), (NULL));
@@ -187,9 +199,11 @@ post_truth_at_end (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   GstFruitTestSrc *self = data;
 
   if (GST_EVENT_TYPE (GST_PAD_PROBE_INFO_EVENT (probe)) == GST_EVENT_EOS) {
-    GstStructure *truth = gst_structure_new ("fruit-truth", "true-total", G_TYPE_INT, (int) self->total, NULL);
+    GstStructure *truth =
+        gst_structure_new ("fruit-truth", "true-total", G_TYPE_INT, (int) self->total, NULL);
 
-    gst_element_post_message (GST_ELEMENT (self), gst_message_new_element (GST_OBJECT (self), truth));
+    gst_element_post_message (GST_ELEMENT (self),
+                              gst_message_new_element (GST_OBJECT (self), truth));
   }
   return GST_PAD_PROBE_OK;
 }
@@ -222,8 +236,9 @@ static double *
 number_for (GstFruitTestSrc *self, guint id)
 {
   double *const numbers[N_PROPERTIES] = {
-    [PROP_DENSITY] = &self->density, [PROP_SPEED] = &self->speed,     [PROP_SHAKE] = &self->shot.shake,
-    [PROP_WIND] = &self->shot.wind,  [PROP_LIGHT] = &self->shot.light,
+    [PROP_DENSITY] = &self->density,  [PROP_SPEED] = &self->speed,
+    [PROP_SHAKE] = &self->shot.shake, [PROP_WIND] = &self->shot.wind,
+    [PROP_LIGHT] = &self->shot.light,
   };
 
   return numbers[id];
@@ -272,20 +287,35 @@ gst_fruit_test_src_get_property (GObject *object, guint id, GValue *value, GPara
 static void
 gst_fruit_test_src_class_init (GstFruitTestSrcClass *class)
 {
-  static GstStaticPadTemplate pad = GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS (CAPS));
+  static GstStaticPadTemplate pad =
+      GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS (CAPS));
   const GParamFlags before_start = GST_FRUIT_SETTING & ~GST_PARAM_MUTABLE_PLAYING;
   GObjectClass *object_class = G_OBJECT_CLASS (class);
   GstBaseSrcClass *source_class = GST_BASE_SRC_CLASS (class);
   GParamSpec *properties[N_PROPERTIES] = {
-    [PROP_SEED] = g_param_spec_uint ("seed", "Seed", "Chooses the row", 0, G_MAXUINT32, DEFAULT_SEED, before_start),
-    [PROP_DENSITY] = g_param_spec_double ("density", "Density", "Fruit along one frame height of row, on average", 0, 100, DEFAULT_DENSITY, before_start),
-    [PROP_SPEED] = g_param_spec_double ("speed", "Speed", "In frame widths a second; negative to back up", -100, 100, DEFAULT_SPEED, GST_FRUIT_SETTING),
-    [PROP_SHAKE] = g_param_spec_double ("shake", "Shake", "How far the camera shakes, in frame heights", 0, FRUIT_MAX_SHAKE, 0, GST_FRUIT_SETTING),
-    [PROP_WIND] = g_param_spec_double ("wind", "Wind", "How much leaves and fruit sway", 0, 1, 0, GST_FRUIT_SETTING),
-    [PROP_LIGHT] = g_param_spec_double ("light", "Light", "From 0 for night to 1 for day", 0, 1, 1, GST_FRUIT_SETTING),
-    [PROP_TRUTH] = g_param_spec_boolean ("truth", "Truth", "Attach the true boxes of the fruit that is at least half visible", FALSE, GST_FRUIT_SETTING),
-    [PROP_IS_LIVE] = g_param_spec_boolean ("is-live", "Is live", "Deliver frames in real time, as a camera does", FALSE, before_start),
-    [PROP_TOTAL] = g_param_spec_int ("total", "Total", "The true number of distinct fruit shown so far", 0, G_MAXINT, 0, GST_FRUIT_READING),
+    [PROP_SEED] = g_param_spec_uint ("seed", "Seed", "Chooses the row", 0, G_MAXUINT32,
+                                     DEFAULT_SEED, before_start),
+    [PROP_DENSITY] = g_param_spec_double ("density", "Density",
+                                          "Fruit along one frame height of row, on average", 0, 100,
+                                          DEFAULT_DENSITY, before_start),
+    [PROP_SPEED] =
+        g_param_spec_double ("speed", "Speed", "In frame widths a second; negative to back up",
+                             -100, 100, DEFAULT_SPEED, GST_FRUIT_SETTING),
+    [PROP_SHAKE] =
+        g_param_spec_double ("shake", "Shake", "How far the camera shakes, in frame heights", 0,
+                             FRUIT_MAX_SHAKE, 0, GST_FRUIT_SETTING),
+    [PROP_WIND] = g_param_spec_double ("wind", "Wind", "How much leaves and fruit sway", 0, 1, 0,
+                                       GST_FRUIT_SETTING),
+    [PROP_LIGHT] = g_param_spec_double ("light", "Light", "From 0 for night to 1 for day", 0, 1, 1,
+                                        GST_FRUIT_SETTING),
+    [PROP_TRUTH] = g_param_spec_boolean (
+        "truth", "Truth", "Attach the true boxes of the fruit that is at least half visible", FALSE,
+        GST_FRUIT_SETTING),
+    [PROP_IS_LIVE] = g_param_spec_boolean (
+        "is-live", "Is live", "Deliver frames in real time, as a camera does", FALSE, before_start),
+    [PROP_TOTAL] =
+        g_param_spec_int ("total", "Total", "The true number of distinct fruit shown so far", 0,
+                          G_MAXINT, 0, GST_FRUIT_READING),
   };
 
   object_class->set_property = gst_fruit_test_src_set_property;
@@ -293,7 +323,8 @@ gst_fruit_test_src_class_init (GstFruitTestSrcClass *class)
   g_object_class_install_properties (object_class, N_PROPERTIES, properties);
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (class), &pad);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (class), "Test orchard", "Source/Video",
-                                         "Draws an orchard row whose fruit is known", FRUIT_AUTHORS);
+                                         "Draws an orchard row whose fruit is known",
+                                         FRUIT_AUTHORS);
   source_class->fixate = gst_fruit_test_src_fixate;
   source_class->set_caps = gst_fruit_test_src_set_caps;
   source_class->decide_allocation = gst_fruit_test_src_decide_allocation;
@@ -308,5 +339,6 @@ static void
 gst_fruit_test_src_init (GstFruitTestSrc *self)
 {
   gst_base_src_set_format (GST_BASE_SRC (self), GST_FORMAT_TIME);
-  gst_pad_add_probe (GST_BASE_SRC_PAD (self), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, post_truth_at_end, self, NULL);
+  gst_pad_add_probe (GST_BASE_SRC_PAD (self), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                     post_truth_at_end, self, NULL);
 }

@@ -26,16 +26,21 @@ static FruitFrame
 draw_frame (int width, int height)
 {
   const int half_width = fruit_subsample (width, 1);
-  const gsize luma_size = (gsize) width * height, chroma_size = (gsize) half_width * fruit_subsample (height, 1);
+  const gsize luma_size = (gsize) width * height,
+              chroma_size = (gsize) half_width * fruit_subsample (height, 1);
   g_autofree guint8 *drawn = g_malloc0 (4 * luma_size);
   guint8 *pixels = g_malloc (luma_size + 2 * chroma_size);
-  const FruitFrame frame = { FRUIT_FORMAT_I420, width, height, { pixels, pixels + luma_size, pixels + luma_size + chroma_size },
+  const FruitFrame frame = { FRUIT_FORMAT_I420,
+                             width,
+                             height,
+                             { pixels, pixels + luma_size, pixels + luma_size + chroma_size },
                              { width, half_width, half_width } };
   const FruitComponent *components = fruit_layout_get (frame.format)->components;
   g_autoptr (FruitOrchard) orchard = fruit_orchard_new (1, DENSITY);
 
   fruit_orchard_shoot (orchard, &(FruitShot){ .light = 1 }, width, height);
-  fruit_orchard_draw (orchard, &(FruitFrame){ FRUIT_FORMAT_BGRX, width, height, { drawn }, { 4 * width } });
+  fruit_orchard_draw (orchard,
+                      &(FruitFrame){ FRUIT_FORMAT_BGRX, width, height, { drawn }, { 4 * width } });
   for (int y = 0; y < height; y++) {
     for (int x = 0; x < width; x++) {
       const guint8 *bgrx = drawn + 4 * ((gsize) y * width + x);
@@ -43,7 +48,8 @@ draw_frame (int width, int height)
 
       fruit_frame_encode_colour (&frame, (FruitColour){ bgrx[2], bgrx[1], bgrx[0] }, samples);
       for (int i = 0; i < 3; i++)
-        *fruit_frame_sample_at (&frame, &components[i], x >> components[i].shift_x, y >> components[i].shift_y) = samples[i];
+        *fruit_frame_sample_at (&frame, &components[i], x >> components[i].shift_x,
+                                y >> components[i].shift_y) = samples[i];
     }
   }
   return frame;
@@ -67,7 +73,8 @@ append_elapsed (GArray *milliseconds, double start)
 static void
 time_runs (Result *result, FruitDetector *detector, const FruitFrame *frame, double seconds)
 {
-  g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (float)), networks = g_array_new (FALSE, FALSE, sizeof (float));
+  g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (float)),
+                     networks = g_array_new (FALSE, FALSE, sizeof (float));
   const double end = fruit_engine_now () + seconds;
 
   while (frames->len < MIN_RUNS || fruit_engine_now () < end) {
@@ -108,7 +115,8 @@ measure_peak (FruitStorage storage)
   double best = 0;
 
   for (int run = 0; run < MIN_RUNS; run++) {
-    const double start = fruit_engine_now (), macs = fruit_kernels_get (fruit_isa_choose ())->peak[storage] (PEAK_REPEATS);
+    const double start = fruit_engine_now (),
+                 macs = fruit_kernels_get (fruit_isa_choose ())->peak[storage](PEAK_REPEATS);
     const double rate = macs / (fruit_engine_now () - start) / 1e9;
 
     best = MAX (best, rate);
@@ -125,7 +133,8 @@ rate_of (const FruitLayerTime *layer)
 static double
 percent_of_peak (const Result *result, const FruitLayerTime *layer)
 {
-  return 100 * rate_of (layer) / result->peaks[layer->is_integer ? FRUIT_STORAGE_U8 : FRUIT_STORAGE_F32];
+  return 100 * rate_of (layer) /
+         result->peaks[layer->is_integer ? FRUIT_STORAGE_U8 : FRUIT_STORAGE_F32];
 }
 
 static void
@@ -134,17 +143,24 @@ print_json (const Result *result, const char *cpu)
   const FruitEngine *engine = result->engine;
   g_autoptr (GString) json = g_string_new (NULL);
 
-  g_string_printf (json, "{\"network_ms\":%.4f,\"frame_ms\":%.4f,\"input\":\"%dx%d\",\"threads\":%d,\"precision\":\"%s\",\"isa\":\"%s\","
+  g_string_printf (json,
+                   "{\"network_ms\":%.4f,\"frame_ms\":%.4f,\"input\":\"%dx%d\",\"threads\":%d,"
+                   "\"precision\":\"%s\",\"isa\":\"%s\","
                    "\"peak_int8_gmacs\":%.1f,\"peak_fp32_gmacs\":%.1f,\"cpu\":",
-                   result->network_ms, result->frame_ms, engine->width, engine->height, engine->threads, fruit_precision_name (result->precision),
-                   fruit_isa_name (fruit_isa_choose ()), result->peaks[FRUIT_STORAGE_U8], result->peaks[FRUIT_STORAGE_F32]);
+                   result->network_ms, result->frame_ms, engine->width, engine->height,
+                   engine->threads, fruit_precision_name (result->precision),
+                   fruit_isa_name (fruit_isa_choose ()), result->peaks[FRUIT_STORAGE_U8],
+                   result->peaks[FRUIT_STORAGE_F32]);
   fruit_json_append_string (json, cpu);
   for (guint i = 0; i < result->layers->len; i++) {
     const FruitLayerTime *layer = &g_array_index (result->layers, FruitLayerTime, i);
 
-    fruit_json_append_string (g_string_append (json, i ? ",{\"name\":" : ",\"layers\":[{\"name\":"), layer->name);
-    g_string_append_printf (json, ",\"method\":\"%s\",\"ms\":%.4f,\"gmacs\":%.1f,\"percent_of_peak\":%.0f}", layer->method,
-                            1000 * layer->seconds / engine->threads, rate_of (layer), percent_of_peak (result, layer));
+    fruit_json_append_string (g_string_append (json, i ? ",{\"name\":" : ",\"layers\":[{\"name\":"),
+                              layer->name);
+    g_string_append_printf (
+        json, ",\"method\":\"%s\",\"ms\":%.4f,\"gmacs\":%.1f,\"percent_of_peak\":%.0f}",
+        layer->method, 1000 * layer->seconds / engine->threads, rate_of (layer),
+        percent_of_peak (result, layer));
   }
   printf ("%s]}\n", json->str);
 }
@@ -158,17 +174,21 @@ print_table (const Result *result, const char *cpu)
   for (guint i = 0; i < result->layers->len; i++) {
     const FruitLayerTime *layer = &g_array_index (result->layers, FruitLayerTime, i);
 
-    printf ("%-28s %-9s %8.3f", layer->name, layer->method, 1000 * layer->seconds / engine->threads);
+    printf ("%-28s %-9s %8.3f", layer->name, layer->method,
+            1000 * layer->seconds / engine->threads);
     if (layer->macs > 0)
       printf (" %8.0f %7.0f%%", rate_of (layer), percent_of_peak (result, layer));
     putchar ('\n');
   }
-  printf ("\nRates are for one core, and count a plain convolution's products, so Winograd can pass the peak.\n");
-  printf ("CPU      %s, %s: peaks of %.0f GMAC/s in int8 and %.0f in fp32\n", cpu, fruit_isa_name (fruit_isa_choose ()),
-          result->peaks[FRUIT_STORAGE_U8], result->peaks[FRUIT_STORAGE_F32]);
-  printf ("Network  %.2f ms at %dx%d, %s, threads: %d\n", result->network_ms, engine->width, engine->height,
-          fruit_precision_name (result->precision), engine->threads);
-  printf ("Frame    %.2f ms from I420 to boxes: %.0f frames a second\n", result->frame_ms, 1000 / result->frame_ms);
+  printf ("\nRates are for one core, and count a plain convolution's products, so Winograd can "
+          "pass the peak.\n");
+  printf ("CPU      %s, %s: peaks of %.0f GMAC/s in int8 and %.0f in fp32\n", cpu,
+          fruit_isa_name (fruit_isa_choose ()), result->peaks[FRUIT_STORAGE_U8],
+          result->peaks[FRUIT_STORAGE_F32]);
+  printf ("Network  %.2f ms at %dx%d, %s, threads: %d\n", result->network_ms, engine->width,
+          engine->height, fruit_precision_name (result->precision), engine->threads);
+  printf ("Frame    %.2f ms from I420 to boxes: %.0f frames a second\n", result->frame_ms,
+          1000 / result->frame_ms);
 }
 
 gboolean
@@ -181,8 +201,13 @@ fruit_command_bench (GStrv *arguments, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   const FruitUsage usage = {
-    NULL, "Times the detector on a frame of the test orchard, at the model's own input size. Times are medians.", 0, 0,
-    FRUIT_TAKES_MODEL | FRUIT_TAKES_SIZE | FRUIT_TAKES_ENGINE | FRUIT_TAKES_JSON, entries,
+    NULL,
+    "Times the detector on a frame of the test orchard, at the model's own input size. Times are "
+    "medians.",
+    0,
+    0,
+    FRUIT_TAKES_MODEL | FRUIT_TAKES_SIZE | FRUIT_TAKES_ENGINE | FRUIT_TAKES_JSON,
+    entries,
   };
 
   if (!fruit_options_parse (&options, &usage, arguments, error))
@@ -197,7 +222,8 @@ fruit_command_bench (GStrv *arguments, GError **error)
   const FruitFrame frame = draw_frame (options.width, options.height);
   g_autoptr (GArray) layers = g_array_new (FALSE, FALSE, sizeof (FruitLayerTime));
   g_autofree char *cpu = fruit_machine_describe ();
-  Result result = { .precision = fruit_precision_resolve (options.detector.precision), .layers = layers };
+  Result result = { .precision = fruit_precision_resolve (options.detector.precision),
+                    .layers = layers };
 
   for (FruitStorage storage = 0; storage < FRUIT_N_STORAGES; storage++)
     result.peaks[storage] = measure_peak (storage);

@@ -34,7 +34,12 @@ fruit_command_calibrate (GStrv *arguments, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   const FruitUsage usage = {
-    "PICTURE|FOLDER...", "Copies a model, adding the ranges that its integer path reaches on these pictures.", 1, G_MAXUINT, FRUIT_TAKES_MODEL, entries,
+    "PICTURE|FOLDER...",
+    "Copies a model, adding the ranges that its integer path reaches on these pictures.",
+    1,
+    G_MAXUINT,
+    FRUIT_TAKES_MODEL,
+    entries,
   };
 
   if (!fruit_options_parse (&options, &usage, arguments, error))
@@ -42,7 +47,8 @@ fruit_command_calibrate (GStrv *arguments, GError **error)
   if (!out)
     return fruit_usage_fail (error, "needs --out FILE");
 
-  g_autoptr (GArray) inputs = fruit_inputs_list (options.operands, fruit_path_is_picture, NULL, error);
+  g_autoptr (GArray) inputs =
+      fruit_inputs_list (options.operands, fruit_path_is_picture, NULL, error);
   if (!inputs)
     return FALSE;
 

@@ -43,15 +43,21 @@ describe (const FruitRecord *record, GString *line)
   else if (!counts->known)
     g_string_append (line, "unknown: too dark or too bright");
   else
-    g_string_append_printf (line, counts->kind == FRUIT_MODE_MOVING ? "%u distinct fruit" : "%u fruit in view of a fixed camera", counts->total);
+    g_string_append_printf (line,
+                            counts->kind == FRUIT_MODE_MOVING
+                                ? "%u distinct fruit"
+                                : "%u fruit in view of a fixed camera",
+                            counts->total);
 
   for (guint i = 0; i < counts->n_labels; i++) {
     const guint number = is_photo ? counts->labels[i].count : counts->labels[i].total;
 
     if (number > 0)
-      g_string_append_printf (line, "%s%s %u", n_listed++ ? ", " : " (", g_quark_to_string (counts->labels[i].name), number);
+      g_string_append_printf (line, "%s%s %u", n_listed++ ? ", " : " (",
+                              g_quark_to_string (counts->labels[i].name), number);
   }
-  g_string_append_printf (line, "%s%s\n", n_listed ? ")" : "", counts->complete ? "" : ", incomplete");
+  g_string_append_printf (line, "%s%s\n", n_listed ? ")" : "",
+                          counts->complete ? "" : ", incomplete");
 }
 
 static void
@@ -74,28 +80,37 @@ report (const FruitRecord *record, gboolean is_last, gpointer data)
 static char *
 choose_out_path (Detect *self, const FruitInput *input, GError **error)
 {
-  const char *const picture_endings[] = { "jpg", "jpeg", "png", NULL }, *const video_endings[] = { "mp4", NULL };
+  const char *const picture_endings[] = { "jpg", "jpeg", "png", NULL }, *const video_endings[] = {
+    "mp4", NULL
+  };
   const gboolean is_picture = fruit_path_is_picture (input->path);
   const char *const *endings = is_picture ? picture_endings : video_endings;
   const char *base = strrchr (input->name, '/'), *dot = strrchr (base ? base : input->name, '.');
   const char *ending = dot && fruit_path_has_ending (input->name, endings) ? dot + 1 : endings[0];
-  g_autofree char *stem = g_strndup (input->name, dot ? (gsize) (dot - input->name) : strlen (input->name));
+  g_autofree char *stem =
+      g_strndup (input->name, dot ? (gsize) (dot - input->name) : strlen (input->name));
 
   for (int attempt = 1;; attempt++) {
-    g_autofree char *name = attempt == 1 ? g_strdup_printf ("%s.%s", stem, ending) : g_strdup_printf ("%s-%d.%s", stem, attempt, ending);
-    g_autofree char *path = g_build_filename (self->out_folder, name, NULL), *folder = g_path_get_dirname (path);
+    g_autofree char *name = attempt == 1 ? g_strdup_printf ("%s.%s", stem, ending)
+                                         : g_strdup_printf ("%s-%d.%s", stem, attempt, ending);
+    g_autofree char *path = g_build_filename (self->out_folder, name, NULL),
+                    *folder = g_path_get_dirname (path);
 
     if (fruit_paths_are_same (path, input->path)) {
-      (void) fruit_fail (error, SETTING, "%s: its annotated copy would replace it; give --out another folder", input->path);
+      (void) fruit_fail (error, SETTING,
+                         "%s: its annotated copy would replace it; give --out another folder",
+                         input->path);
       return NULL;
     }
     if (g_mkdir_with_parents (folder, 0777) != 0) {
-      g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (errno), "%s: %s", folder, g_strerror (errno));
+      g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (errno), "%s: %s", folder,
+                   g_strerror (errno));
       return NULL;
     }
 
     g_autofree char *real_folder = realpath (folder, NULL), *file = g_path_get_basename (path);
-    if (g_hash_table_add (self->taken, g_build_filename (real_folder ? real_folder : folder, file, NULL)))
+    if (g_hash_table_add (self->taken,
+                          g_build_filename (real_folder ? real_folder : folder, file, NULL)))
       return g_steal_pointer (&path);
   }
 }
@@ -115,12 +130,14 @@ detect_picture (Detect *self, const char *path, const char *out, GError **error)
 
   FruitDetections detections = *found;
   g_autoptr (FruitCounter) counter = fruit_counter_new (NULL, NULL);
-  const FruitRecord record = { path, .detections = &detections, .counts = fruit_counter_update (counter, &detections, 0) };
+  const FruitRecord record = { path, .detections = &detections,
+                               .counts = fruit_counter_update (counter, &detections, 0) };
 
   report (&record, TRUE, self);
   if (!out)
     return TRUE;
-  fruit_annotator_draw (self->annotator, &frame, &(FruitAnnotation){ &detections, record.counts }, &(FruitStyle) FRUIT_STYLE_INIT);
+  fruit_annotator_draw (self->annotator, &frame, &(FruitAnnotation){ &detections, record.counts },
+                        &(FruitStyle) FRUIT_STYLE_INIT);
   return fruit_picture_save (picture, out, error);
 }
 
@@ -133,7 +150,9 @@ detect_input (Detect *self, const FruitInput *input, GError **error)
     return FALSE;
   if (fruit_path_is_picture (input->path))
     return detect_picture (self, input->path, out, error);
-  return fruit_video_run (&(FruitVideoJob){ input->path, out, self->options, self->inference_interval, self->mode, report, self }, error);
+  return fruit_video_run (&(FruitVideoJob){ input->path, out, self->options,
+                                            self->inference_interval, self->mode, report, self },
+                          error);
 }
 
 /* One bad file does not cost the results of the rest. */
@@ -185,24 +204,35 @@ fruit_command_detect (GStrv *arguments, GError **error)
   g_autofree char *out_folder = NULL, *mode = NULL;
   Detect self = { .options = &options, .inference_interval = 1 };
   const GOptionEntry entries[] = {
-    { "out", 'o', 0, G_OPTION_ARG_FILENAME, &out_folder, "Write annotated copies into this folder", "DIR" },
-    { "inference-interval", 0, 0, G_OPTION_ARG_INT, &self.inference_interval, "In video, run the detector on every Nth frame", "N" },
-    { "mode", 0, 0, G_OPTION_ARG_STRING, &mode, "The camera of a video: auto, fixed or moving", "MODE" },
+    { "out", 'o', 0, G_OPTION_ARG_FILENAME, &out_folder, "Write annotated copies into this folder",
+      "DIR" },
+    { "inference-interval", 0, 0, G_OPTION_ARG_INT, &self.inference_interval,
+      "In video, run the detector on every Nth frame", "N" },
+    { "mode", 0, 0, G_OPTION_ARG_STRING, &mode, "The camera of a video: auto, fixed or moving",
+      "MODE" },
     G_OPTION_ENTRY_NULL,
   };
   const FruitUsage usage = {
-    "PICTURE|FOLDER|VIDEO...", "Counts the fruit in each picture, and the distinct fruit in each video.", 1, G_MAXUINT,
-    FRUIT_TAKES_MODEL | FRUIT_TAKES_ENGINE | FRUIT_TAKES_THRESHOLD | FRUIT_TAKES_FILTERS | FRUIT_TAKES_JSON, entries,
+    "PICTURE|FOLDER|VIDEO...",
+    "Counts the fruit in each picture, and the distinct fruit in each video.",
+    1,
+    G_MAXUINT,
+    FRUIT_TAKES_MODEL | FRUIT_TAKES_ENGINE | FRUIT_TAKES_THRESHOLD | FRUIT_TAKES_FILTERS |
+        FRUIT_TAKES_JSON,
+    entries,
   };
 
-  if (!fruit_options_parse (&options, &usage, arguments, error) || !parse_mode (mode, &self.mode, error))
+  if (!fruit_options_parse (&options, &usage, arguments, error) ||
+      !parse_mode (mode, &self.mode, error))
     return FALSE;
   if (self.inference_interval < 1)
-    return fruit_usage_fail (error, "--inference-interval must be 1 or more, not %d", self.inference_interval);
+    return fruit_usage_fail (error, "--inference-interval must be 1 or more, not %d",
+                             self.inference_interval);
 
   options.detector.still = TRUE;
   g_autoptr (FruitDetector) detector = fruit_detector_new (options.model, &options.detector, error);
-  g_autoptr (GArray) inputs = detector ? fruit_inputs_list (options.operands, is_media, out_folder, error) : NULL;
+  g_autoptr (GArray) inputs =
+      detector ? fruit_inputs_list (options.operands, is_media, out_folder, error) : NULL;
   g_autoptr (FruitAnnotator) annotator = fruit_annotator_new ();
   g_autoptr (GHashTable) taken = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GString) line = g_string_new (NULL);

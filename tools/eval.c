@@ -53,7 +53,8 @@ evaluation_init (Evaluation *self, const FruitModel *model, gboolean any_class)
     knows_a_class |= label != 0;
   }
   if (!any_class && !knows_a_class)
-    fprintf (stderr, "%s: the model has none of the data's classes; --any-class ignores names\n", g_get_prgname ());
+    fprintf (stderr, "%s: the model has none of the data's classes; --any-class ignores names\n",
+             g_get_prgname ());
 }
 
 static void
@@ -125,17 +126,24 @@ print_json (const Evaluation *self, int n_series)
   const FruitScore *any = &self->scores[0];
   g_autoptr (GString) json = g_string_new (NULL);
 
-  g_string_printf (json, "{\"ap20\":%.2f,\"ap50\":%.2f,\"ap50_95\":%.2f,\"precision\":%.2f,\"recall\":%.2f,\"f1\":%.2f,"
-                   "\"best_threshold\":%.3f,\"pictures\":%u,\"labels\":%u,\"threshold\":%.3f,\"found\":%u,\"count_mae\":%.3f,\"count_error\":",
-                   self->ap20, self->ap50, self->ap50_95, any->precision, any->recall, any->f1, any->threshold,
-                   self->data->samples->len, any->n_labels, self->threshold, self->n_found, (double) self->n_miscounted / self->data->samples->len);
+  g_string_printf (json,
+                   "{\"ap20\":%.2f,\"ap50\":%.2f,\"ap50_95\":%.2f,\"precision\":%.2f,\"recall\":%."
+                   "2f,\"f1\":%.2f,"
+                   "\"best_threshold\":%.3f,\"pictures\":%u,\"labels\":%u,\"threshold\":%.3f,"
+                   "\"found\":%u,\"count_mae\":%.3f,\"count_error\":",
+                   self->ap20, self->ap50, self->ap50_95, any->precision, any->recall, any->f1,
+                   any->threshold, self->data->samples->len, any->n_labels, self->threshold,
+                   self->n_found, (double) self->n_miscounted / self->data->samples->len);
   fruit_json_append_number (json, count_error (self), 2);
-  g_string_append_printf (json, ",\"any_ap20\":%.2f,\"any_ap50\":%.2f,\"any_ap50_95\":%.2f,\"classes\":{", any->ap20, any->ap50, any->ap50_95);
+  g_string_append_printf (json,
+                          ",\"any_ap20\":%.2f,\"any_ap50\":%.2f,\"any_ap50_95\":%.2f,\"classes\":{",
+                          any->ap20, any->ap50, any->ap50_95);
   for (int i = 1; i < n_series; i++) {
     const FruitScore *score = self->series[i].score;
 
     fruit_json_append_string (g_string_append (json, i > 1 ? "," : ""), self->series[i].name);
-    g_string_append_printf (json, ":{\"labels\":%u,\"ap20\":%.2f,\"ap50\":%.2f,\"ap50_95\":%.2f}", score->n_labels, score->ap20, score->ap50, score->ap50_95);
+    g_string_append_printf (json, ":{\"labels\":%u,\"ap20\":%.2f,\"ap50\":%.2f,\"ap50_95\":%.2f}",
+                            score->n_labels, score->ap20, score->ap50, score->ap50_95);
   }
   printf ("%s}}\n", json->str);
 }
@@ -149,15 +157,20 @@ print_table (const Evaluation *self, int n_series)
   for (int i = 0; i < n_series; i++) {
     const FruitScore *score = self->series[i].score;
 
-    printf ("%-20s %7u %7.2f %7.2f %8.2f\n", self->series[i].name, score->n_labels, score->ap20, score->ap50, score->ap50_95);
+    printf ("%-20s %7u %7.2f %7.2f %8.2f\n", self->series[i].name, score->n_labels, score->ap20,
+            score->ap50, score->ap50_95);
   }
   if (n_series > 1)
-    printf ("%-20s %7s %7.2f %7.2f %8.2f\n", "mean of classes", "", self->ap20, self->ap50, self->ap50_95);
-  printf ("\nBest F1 %.2f at threshold %.2f: precision %.2f, recall %.2f (any class, IoU 0.5)\n", any->f1, any->threshold, any->precision, any->recall);
-  printf ("At threshold %.2f: %u found for %u labelled", self->threshold, self->n_found, any->n_labels);
+    printf ("%-20s %7s %7.2f %7.2f %8.2f\n", "mean of classes", "", self->ap20, self->ap50,
+            self->ap50_95);
+  printf ("\nBest F1 %.2f at threshold %.2f: precision %.2f, recall %.2f (any class, IoU 0.5)\n",
+          any->f1, any->threshold, any->precision, any->recall);
+  printf ("At threshold %.2f: %u found for %u labelled", self->threshold, self->n_found,
+          any->n_labels);
   if (any->n_labels > 0)
     printf (" (%+.1f%%)", count_error (self));
-  printf (", off by %.2f a picture over %u pictures\n", (double) self->n_miscounted / self->data->samples->len, self->data->samples->len);
+  printf (", off by %.2f a picture over %u pictures\n",
+          (double) self->n_miscounted / self->data->samples->len, self->data->samples->len);
 }
 
 gboolean
@@ -173,14 +186,19 @@ fruit_command_eval (GStrv *arguments, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   const FruitUsage usage = {
-    "DATASET/data.yaml", "Scores a model on pictures with YOLO labels, at the model's own input size.", 1, 1,
-    FRUIT_TAKES_MODEL | FRUIT_TAKES_ENGINE | FRUIT_TAKES_THRESHOLD | FRUIT_TAKES_JSON, entries,
+    "DATASET/data.yaml",
+    "Scores a model on pictures with YOLO labels, at the model's own input size.",
+    1,
+    1,
+    FRUIT_TAKES_MODEL | FRUIT_TAKES_ENGINE | FRUIT_TAKES_THRESHOLD | FRUIT_TAKES_JSON,
+    entries,
   };
 
   if (!fruit_options_parse (&options, &usage, arguments, error))
     return FALSE;
   if (!(options.detector.threshold <= 1))
-    return fruit_usage_fail (error, "--threshold must be from 0 to 1, not %g", options.detector.threshold);
+    return fruit_usage_fail (error, "--threshold must be from 0 to 1, not %g",
+                             options.detector.threshold);
 
   FruitDetectorOptions settings = options.detector;
   settings.threshold = MIN_CONFIDENCE;
@@ -190,11 +208,13 @@ fruit_command_eval (GStrv *arguments, GError **error)
     settings.input_size = options.model->input_size;
 
   g_autoptr (FruitDetector) detector = fruit_detector_new (options.model, &settings, error);
-  g_autoptr (FruitDataset) data = detector ? fruit_dataset_open (options.operands[0], split ? split : "val", error) : NULL;
+  g_autoptr (FruitDataset) data =
+      detector ? fruit_dataset_open (options.operands[0], split ? split : "val", error) : NULL;
   if (!data)
     return FALSE;
 
-  g_auto (Evaluation) self = { data, options.detector.threshold < 0 ? options.model->threshold : options.detector.threshold };
+  g_auto (Evaluation) self = { data, options.detector.threshold < 0 ? options.model->threshold
+                                                                    : options.detector.threshold };
   gboolean ok = TRUE;
 
   fruit_detector_trust_model (detector);

@@ -14,12 +14,16 @@ print_json (const FruitModel *model, double gmac, const char *cpu)
 
   fruit_json_append_string (json, model->name);
   for (int i = 0; i < model->n_classes; i++)
-    fruit_json_append_string (g_string_append (json, i ? "," : ",\"classes\":["), model->classes[i]);
+    fruit_json_append_string (g_string_append (json, i ? "," : ",\"classes\":["),
+                              model->classes[i]);
   fruit_json_append_string (g_string_append (json, "],\"cpu\":"), cpu);
-  printf ("%s,\"format\":\"%s\",\"threshold\":%g,\"input_size\":%d,\"parameters\":%zu,\"gmac\":%.3f,"
-          "\"calibrated\":%s,\"isa\":\"%s\",\"precision\":\"%s\"}\n",
-          json->str, FRUIT_MODEL_FORMAT, model->threshold, model->input_size, fruit_graph_count_weights (model->graph), gmac,
-          model->calibrated ? "true" : "false", fruit_isa_name (fruit_isa_choose ()), fruit_precision_name (fruit_precision_resolve (FRUIT_PRECISION_AUTO)));
+  printf (
+      "%s,\"format\":\"%s\",\"threshold\":%g,\"input_size\":%d,\"parameters\":%zu,\"gmac\":%.3f,"
+      "\"calibrated\":%s,\"isa\":\"%s\",\"precision\":\"%s\"}\n",
+      json->str, FRUIT_MODEL_FORMAT, model->threshold, model->input_size,
+      fruit_graph_count_weights (model->graph), gmac, model->calibrated ? "true" : "false",
+      fruit_isa_name (fruit_isa_choose ()),
+      fruit_precision_name (fruit_precision_resolve (FRUIT_PRECISION_AUTO)));
 }
 
 static void
@@ -28,8 +32,10 @@ print_text (const FruitOptions *options, const FruitModel *model, double gmac, c
   const FruitGraph *graph = model->graph;
   g_autofree char *classes = g_strjoinv (", ", model->classes);
 
-  printf ("Model       %s (%s)\nClasses     %s\nThreshold   %g\nInput size  %d\n", model->name, FRUIT_MODEL_FORMAT, classes, model->threshold, model->input_size);
-  printf ("Size        %.2f M parameters, %.2f GMAC at %dx%d\n", (double) fruit_graph_count_weights (graph) / 1e6, gmac, options->width, options->height);
+  printf ("Model       %s (%s)\nClasses     %s\nThreshold   %g\nInput size  %d\n", model->name,
+          FRUIT_MODEL_FORMAT, classes, model->threshold, model->input_size);
+  printf ("Size        %.2f M parameters, %.2f GMAC at %dx%d\n",
+          (double) fruit_graph_count_weights (graph) / 1e6, gmac, options->width, options->height);
   for (const FruitHead *head = graph->heads; head < graph->heads + graph->n_heads; head++) {
     printf ("Head        %s: stride %d, anchors", head->name, graph->nodes[head->node].reduction);
     for (int i = 0; i < head->n_anchors; i++)
@@ -37,19 +43,23 @@ print_text (const FruitOptions *options, const FruitModel *model, double gmac, c
     putchar ('\n');
   }
   printf ("Ranges      %s\n", model->calibrated ? "calibrated" : "estimated from its norms");
-  printf ("CPU         %s\nRuns as     %s on %s\n", cpu, fruit_precision_name (fruit_precision_resolve (FRUIT_PRECISION_AUTO)), fruit_isa_name (fruit_isa_choose ()));
+  printf ("CPU         %s\nRuns as     %s on %s\n", cpu,
+          fruit_precision_name (fruit_precision_resolve (FRUIT_PRECISION_AUTO)),
+          fruit_isa_name (fruit_isa_choose ()));
 }
 
 gboolean
 fruit_command_info (GStrv *arguments, GError **error)
 {
   g_auto (FruitOptions) options = { 0 };
-  const FruitUsage usage = { "[MODEL]", "Describes a model, and how it runs on this CPU.", 0, 1, FRUIT_TAKES_MODEL | FRUIT_TAKES_SIZE | FRUIT_TAKES_JSON };
+  const FruitUsage usage = { "[MODEL]", "Describes a model, and how it runs on this CPU.", 0, 1,
+                             FRUIT_TAKES_MODEL | FRUIT_TAKES_SIZE | FRUIT_TAKES_JSON };
 
   if (!fruit_options_parse (&options, &usage, arguments, error))
     return FALSE;
 
-  g_autoptr (FruitModel) model = options.operands[0] ? fruit_model_open (options.operands[0], error) : fruit_model_ref (options.model);
+  g_autoptr (FruitModel) model = options.operands[0] ? fruit_model_open (options.operands[0], error)
+                                                     : fruit_model_ref (options.model);
   if (!model)
     return FALSE;
 

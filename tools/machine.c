@@ -20,8 +20,9 @@ fruit_machine_describe (void)
   g_file_get_contents ("/proc/cpuinfo", &text, NULL, NULL);
 
   /* Virtual machines give many generations one name; Arm boards have only the last field. */
-  g_autofree char *name = find_field (text, "model name"), *family = find_field (text, "cpu family"),
-                  *model = find_field (text, "model"), *board = find_field (text, "Model");
+  g_autofree char *name = find_field (text, "model name"),
+                  *family = find_field (text, "cpu family"), *model = find_field (text, "model"),
+                  *board = find_field (text, "Model");
   if (name && family && model)
     return g_strdup_printf ("%s (family %s, model %s)", name, family, model);
   return g_strdup (board ? board : name ? name : "unknown");

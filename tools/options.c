@@ -11,7 +11,8 @@ parse_precision (const char *text, FruitPrecision *precision, GError **error)
     if (!text || g_ascii_strcasecmp (text, fruit_precision_name (*precision)) == 0)
       return TRUE;
   }
-  return fruit_usage_fail (error, "--precision must be auto, int8, fp32 or portable, not '%s'", text);
+  return fruit_usage_fail (error, "--precision must be auto, int8, fp32 or portable, not '%s'",
+                           text);
 }
 
 static gboolean
@@ -20,9 +21,11 @@ parse_size (const char *text, int *width, int *height, GError **error)
   g_auto (GStrv) sides = g_strsplit_set (text, "xX", -1);
   gint64 numbers[2];
 
-  if (g_strv_length (sides) != 2 || !g_ascii_string_to_signed (sides[0], 10, 1, FRUIT_MAX_FRAME_SIDE, &numbers[0], NULL) ||
+  if (g_strv_length (sides) != 2 ||
+      !g_ascii_string_to_signed (sides[0], 10, 1, FRUIT_MAX_FRAME_SIDE, &numbers[0], NULL) ||
       !g_ascii_string_to_signed (sides[1], 10, 1, FRUIT_MAX_FRAME_SIDE, &numbers[1], NULL))
-    return fruit_usage_fail (error, "--size must be WIDTHxHEIGHT with sides of 1 to %d, not '%s'", FRUIT_MAX_FRAME_SIDE, text);
+    return fruit_usage_fail (error, "--size must be WIDTHxHEIGHT with sides of 1 to %d, not '%s'",
+                             FRUIT_MAX_FRAME_SIDE, text);
   *width = (int) numbers[0];
   *height = (int) numbers[1];
   return TRUE;
@@ -32,24 +35,47 @@ static gboolean
 parse_arguments (FruitOptions *self, const FruitUsage *usage, GStrv *arguments, GError **error)
 {
   FruitDetectorOptions *detector = &self->detector;
-  double threshold = detector->threshold, iou = detector->iou_threshold, min_size = detector->min_size, max_size = detector->max_size;
+  double threshold = detector->threshold, iou = detector->iou_threshold,
+         min_size = detector->min_size, max_size = detector->max_size;
   int max_detections = (int) detector->max_detections;
   const struct {
     FruitTakes group;
     GOptionEntry entry;
   } shared[] = {
-    { FRUIT_TAKES_MODEL, { "model", 'm', 0, G_OPTION_ARG_FILENAME, &self->model_name, "A shipped model's name, or a .safetensors file", "MODEL" } },
-    { FRUIT_TAKES_SIZE, { "size", 0, 0, G_OPTION_ARG_STRING, &self->size, "Of the picture (default: " DEFAULT_SIZE ")", "WxH" } },
-    { FRUIT_TAKES_ENGINE, { "input-size", 0, 0, G_OPTION_ARG_STRING, &self->input_size, "The longest side that the network sees, or auto", "N" } },
-    { FRUIT_TAKES_ENGINE, { "precision", 0, 0, G_OPTION_ARG_STRING, &self->precision, "auto, int8, fp32 or portable", "P" } },
-    { FRUIT_TAKES_ENGINE, { "threads", 0, 0, G_OPTION_ARG_INT, &detector->threads, "Default: one for each processor, up to 4", "N" } },
-    { FRUIT_TAKES_THRESHOLD, { "threshold", 0, 0, G_OPTION_ARG_DOUBLE, &threshold, "The lowest confidence of a fruit (default: the model's)", "T" } },
-    { FRUIT_TAKES_THRESHOLD, { "iou-threshold", 0, 0, G_OPTION_ARG_DOUBLE, &iou, "Of two boxes that overlap by more, the weaker goes", "T" } },
-    { FRUIT_TAKES_FILTERS, { "classes", 0, 0, G_OPTION_ARG_FILENAME, &self->classes, "The kinds in view; a single one names every fruit", "A,B" } },
-    { FRUIT_TAKES_FILTERS, { "region", 0, 0, G_OPTION_ARG_STRING, &self->region, "The part to search, in fractions of the frame", "X,Y,W,H" } },
-    { FRUIT_TAKES_FILTERS, { "min-size", 0, 0, G_OPTION_ARG_DOUBLE, &min_size, "Of a box's longer side, as a fraction of the frame's", "S" } },
+    { FRUIT_TAKES_MODEL,
+      { "model", 'm', 0, G_OPTION_ARG_FILENAME, &self->model_name,
+        "A shipped model's name, or a .safetensors file", "MODEL" } },
+    { FRUIT_TAKES_SIZE,
+      { "size", 0, 0, G_OPTION_ARG_STRING, &self->size,
+        "Of the picture (default: " DEFAULT_SIZE ")", "WxH" } },
+    { FRUIT_TAKES_ENGINE,
+      { "input-size", 0, 0, G_OPTION_ARG_STRING, &self->input_size,
+        "The longest side that the network sees, or auto", "N" } },
+    { FRUIT_TAKES_ENGINE,
+      { "precision", 0, 0, G_OPTION_ARG_STRING, &self->precision, "auto, int8, fp32 or portable",
+        "P" } },
+    { FRUIT_TAKES_ENGINE,
+      { "threads", 0, 0, G_OPTION_ARG_INT, &detector->threads,
+        "Default: one for each processor, up to 4", "N" } },
+    { FRUIT_TAKES_THRESHOLD,
+      { "threshold", 0, 0, G_OPTION_ARG_DOUBLE, &threshold,
+        "The lowest confidence of a fruit (default: the model's)", "T" } },
+    { FRUIT_TAKES_THRESHOLD,
+      { "iou-threshold", 0, 0, G_OPTION_ARG_DOUBLE, &iou,
+        "Of two boxes that overlap by more, the weaker goes", "T" } },
+    { FRUIT_TAKES_FILTERS,
+      { "classes", 0, 0, G_OPTION_ARG_FILENAME, &self->classes,
+        "The kinds in view; a single one names every fruit", "A,B" } },
+    { FRUIT_TAKES_FILTERS,
+      { "region", 0, 0, G_OPTION_ARG_STRING, &self->region,
+        "The part to search, in fractions of the frame", "X,Y,W,H" } },
+    { FRUIT_TAKES_FILTERS,
+      { "min-size", 0, 0, G_OPTION_ARG_DOUBLE, &min_size,
+        "Of a box's longer side, as a fraction of the frame's", "S" } },
     { FRUIT_TAKES_FILTERS, { "max-size", 0, 0, G_OPTION_ARG_DOUBLE, &max_size, "Likewise", "S" } },
-    { FRUIT_TAKES_FILTERS, { "max-detections", 0, 0, G_OPTION_ARG_INT, &max_detections, "The most boxes in a frame", "N" } },
+    { FRUIT_TAKES_FILTERS,
+      { "max-detections", 0, 0, G_OPTION_ARG_INT, &max_detections, "The most boxes in a frame",
+        "N" } },
     { FRUIT_TAKES_JSON, { "json", 0, 0, G_OPTION_ARG_NONE, &self->json, "Print JSON" } },
   };
   g_autoptr (GOptionContext) context = g_option_context_new (usage->operands);
@@ -57,7 +83,8 @@ parse_arguments (FruitOptions *self, const FruitUsage *usage, GStrv *arguments, 
   g_option_context_set_summary (context, usage->summary);
   for (guint i = 0; i < G_N_ELEMENTS (shared); i++) {
     if (usage->takes & shared[i].group)
-      g_option_context_add_main_entries (context, (const GOptionEntry[]){ shared[i].entry, G_OPTION_ENTRY_NULL }, NULL);
+      g_option_context_add_main_entries (
+          context, (const GOptionEntry[]){ shared[i].entry, G_OPTION_ENTRY_NULL }, NULL);
   }
   if (usage->entries)
     g_option_context_add_main_entries (context, usage->entries, NULL);
@@ -78,7 +105,8 @@ gboolean
 fruit_options_parse (FruitOptions *self, const FruitUsage *usage, GStrv *arguments, GError **error)
 {
   self->detector = (FruitDetectorOptions) FRUIT_DETECTOR_OPTIONS_INIT;
-  if (!parse_arguments (self, usage, arguments, error) || !parse_precision (self->precision, &self->detector.precision, error) ||
+  if (!parse_arguments (self, usage, arguments, error) ||
+      !parse_precision (self->precision, &self->detector.precision, error) ||
       !fruit_input_size_parse (self->input_size, &self->detector.input_size, error) ||
       !parse_size (self->size ? self->size : DEFAULT_SIZE, &self->width, &self->height, error))
     return FALSE;
@@ -88,7 +116,8 @@ fruit_options_parse (FruitOptions *self, const FruitUsage *usage, GStrv *argumen
   if (g_strv_length (self->operands) < usage->min_operands)
     return fruit_usage_fail (error, "needs %s; see --help", usage->operands);
   if (g_strv_length (self->operands) > usage->max_operands)
-    return fruit_usage_fail (error, "does not expect '%s'; see --help", self->operands[usage->max_operands]);
+    return fruit_usage_fail (error, "does not expect '%s'; see --help",
+                             self->operands[usage->max_operands]);
 
   if (!(usage->takes & FRUIT_TAKES_MODEL))
     return TRUE;

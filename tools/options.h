@@ -30,10 +30,12 @@ typedef struct {
   char *model_name, *input_size, *precision, *region, *classes, *size; /* as typed, or NULL */
 } FruitOptions;
 
-gboolean fruit_options_parse (FruitOptions *self, const FruitUsage *usage, GStrv *arguments, GError **error);
+gboolean fruit_options_parse (FruitOptions *self, const FruitUsage *usage, GStrv *arguments,
+                              GError **error);
 void fruit_options_clear (FruitOptions *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (FruitOptions, fruit_options_clear)
 
 /* Sets an error that ends the program as a misuse, and is FALSE. */
-#define fruit_usage_fail(error, ...) (g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__), FALSE)
+#define fruit_usage_fail(error, ...)                                                               \
+  (g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__), FALSE)

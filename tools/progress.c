@@ -22,7 +22,8 @@ fruit_progress_show (const char *what, double share)
   if (now - last_drawn >= REDRAW_MICROSECONDS && isatty (STDERR_FILENO)) {
     g_autofree char *name = g_filename_display_basename (what);
 
-    fprintf (stderr, CLEAR_LINE "[%-*.*s] %3.0f%% %.40s", BAR_WIDTH, (int) (share * BAR_WIDTH), BAR, 100 * share, name);
+    fprintf (stderr, CLEAR_LINE "[%-*.*s] %3.0f%% %.40s", BAR_WIDTH, (int) (share * BAR_WIDTH), BAR,
+             100 * share, name);
     last_drawn = now;
   }
   g_mutex_unlock (&mutex);

@@ -8,18 +8,22 @@
 
 /* The queues let decoding, detection and encoding overlap. */
 #define QUEUE "queue max-size-buffers=3 max-size-bytes=0 max-size-time=0"
-#define ANALYSIS "filesrc name=source ! decodebin name=decoder " \
-  "videoconvert name=first ! videoflip video-direction=auto ! " QUEUE " ! " \
+#define ANALYSIS                                                                                   \
+  "filesrc name=source ! decodebin name=decoder "                                                  \
+  "videoconvert name=first ! videoflip video-direction=auto ! " QUEUE " ! "                        \
   "fruitdet name=detector ! fruittrack ! fruitcount name=counter message-interval=-1 ! "
-#define RECORDING QUEUE " ! fruitoverlay ! videoconvert ! videoscale add-borders=false ! " \
-  "video/x-raw,format=I420,width=[2,16384,2],height=[2,16384,2] ! " \
-  "x264enc speed-preset=veryfast pass=qual quantizer=23 bitrate=100000 ! h264parse ! mp4mux fragment-duration=1000 ! filesink name=sink"
+#define RECORDING                                                                                  \
+  QUEUE " ! fruitoverlay ! videoconvert ! videoscale add-borders=false ! "                         \
+        "video/x-raw,format=I420,width=[2,16384,2],height=[2,16384,2] ! "                          \
+        "x264enc speed-preset=veryfast pass=qual quantizer=23 bitrate=100000 ! h264parse ! "       \
+        "mp4mux fragment-duration=1000 ! filesink name=sink"
 
 typedef struct {
   const FruitVideoJob *job;
   GstElement *pipeline;
   GstVideoInfo info;
-  /* Each frame is reported when the next arrives, since only then is it known not to be the last. */
+  /* Each frame is reported when the next arrives, since only then is it known not to be the last.
+   */
   GstFruitRecord held;
   FruitRecord record;
   FruitCounts last_known;
@@ -29,7 +33,8 @@ typedef struct {
 gboolean
 fruit_path_is_video (const char *path)
 {
-  return fruit_path_has_ending (path, (const char *[]){ "mp4", "m4v", "mov", "mkv", "webm", "avi", "ts", "mts", "mpg", "h264", NULL });
+  return fruit_path_has_ending (path, (const char *[]){ "mp4", "m4v", "mov", "mkv", "webm", "avi",
+                                                        "ts", "mts", "mpg", "h264", NULL });
 }
 
 static GstPadProbeReturn
@@ -48,7 +53,8 @@ take_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   gst_video_info_from_caps (&run->info, caps);
   gst_fruit_record_read (&run->held, buffer, &run->info);
 
-  const GstClockTime time = gst_segment_to_stream_time (segment, segment->format, GST_BUFFER_PTS (buffer));
+  const GstClockTime time =
+      gst_segment_to_stream_time (segment, segment->format, GST_BUFFER_PTS (buffer));
   run->record.frame = run->n_frames++;
   if (GST_CLOCK_TIME_IS_VALID (time))
     run->record.timestamp = time;
@@ -83,19 +89,22 @@ configure (Run *run)
   const FruitVideoJob *job = run->job;
   const FruitDetectorOptions *options = &job->options->detector;
   GstBin *bin = GST_BIN (run->pipeline);
-  g_autoptr (GstElement) decoder = gst_bin_get_by_name (bin, "decoder"), detector = gst_bin_get_by_name (bin, "detector"),
+  g_autoptr (GstElement) decoder = gst_bin_get_by_name (bin, "decoder"),
+                         detector = gst_bin_get_by_name (bin, "detector"),
                          counter = gst_bin_get_by_name (bin, "counter");
   g_autoptr (GstPad) counted = gst_element_get_static_pad (counter, "src");
 
-  gst_child_proxy_set (GST_CHILD_PROXY (bin), "source::location", job->path, "counter::mode", job->mode, NULL);
+  gst_child_proxy_set (GST_CHILD_PROXY (bin), "source::location", job->path, "counter::mode",
+                       job->mode, NULL);
   if (job->out)
     gst_child_proxy_set (GST_CHILD_PROXY (bin), "sink::location", job->out, NULL);
   g_object_set (detector, "model", job->options->model_name, "input-size", job->options->input_size,
-                "threshold", MAX (options->threshold, -1.0), "iou-threshold", (double) options->iou_threshold,
-                "max-detections", options->max_detections, "region", options->region, "classes", options->classes,
-                "min-size", (double) options->min_size, "max-size", (double) options->max_size,
-                "precision", options->precision, "threads", options->threads,
-                "inference-interval", job->inference_interval, NULL);
+                "threshold", MAX (options->threshold, -1.0), "iou-threshold",
+                (double) options->iou_threshold, "max-detections", options->max_detections,
+                "region", options->region, "classes", options->classes, "min-size",
+                (double) options->min_size, "max-size", (double) options->max_size, "precision",
+                options->precision, "threads", options->threads, "inference-interval",
+                job->inference_interval, NULL);
   g_signal_connect (decoder, "pad-added", G_CALLBACK (link_video), bin);
   g_signal_connect (decoder, "no-more-pads", G_CALLBACK (check_video), bin);
   gst_pad_add_probe (counted, GST_PAD_PROBE_TYPE_BUFFER, take_frame, run, NULL);
@@ -108,7 +117,8 @@ play (Run *run, GError **error)
   g_autoptr (GstMessage) message = NULL;
 
   gst_element_set_state (run->pipeline, GST_STATE_PLAYING);
-  while (!(message = gst_bus_timed_pop_filtered (bus, 100 * GST_MSECOND, GST_MESSAGE_EOS | GST_MESSAGE_ERROR))) {
+  while (!(message = gst_bus_timed_pop_filtered (bus, 100 * GST_MSECOND,
+                                                 GST_MESSAGE_EOS | GST_MESSAGE_ERROR))) {
     gint64 duration;
 
     if (gst_element_query_duration (run->pipeline, GST_FORMAT_TIME, &duration) && duration > 0)
@@ -137,11 +147,14 @@ start_gstreamer (GError **error)
 gboolean
 fruit_video_run (const FruitVideoJob *job, GError **error)
 {
-  Run run = { .job = job, .record = { job->path, .detections = &run.held.detections, .counts = &run.held.counts } };
+  Run run = { .job = job,
+              .record = { job->path, .detections = &run.held.detections,
+                          .counts = &run.held.counts } };
 
   if (!start_gstreamer (error))
     return FALSE;
-  run.pipeline = gst_parse_launch_full (job->out ? ANALYSIS RECORDING : ANALYSIS "fakesink", NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
+  run.pipeline = gst_parse_launch_full (job->out ? ANALYSIS RECORDING : ANALYSIS "fakesink", NULL,
+                                        GST_PARSE_FLAG_FATAL_ERRORS, error);
   if (!run.pipeline)
     return FALSE;
 

@@ -78,8 +78,8 @@ fruit_box_round (const FruitBox *box)
                       MAX ((int) (box->y + box->height + 0.5f) - y, 1) };
 }
 
-/* Whether users are told of this object. A weak box is a fruit only where it continues a track, and a
- * predicted one only stands in for a detector that did not run. */
+/* Whether users are told of this object. A weak box is a fruit only where it continues a track, and
+ * a predicted one only stands in for a detector that did not run. */
 static inline gboolean
 fruit_detections_show (const FruitDetections *self, const FruitObject *object)
 {

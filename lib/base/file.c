@@ -44,8 +44,8 @@ fruit_file_read_text (const char *path, gsize limit, GError **error)
   if (!read_within (path, limit, &text, &size, error))
     return NULL;
   if (!g_utf8_validate_len (text, size, &invalid)) {
-    (void) fruit_fail (error, FORMAT, "%s: byte %td is not UTF-8 text; save the file as UTF-8", path,
-                       invalid - text + 1);
+    (void) fruit_fail (error, FORMAT, "%s: byte %td is not UTF-8 text; save the file as UTF-8",
+                       path, invalid - text + 1);
     return NULL;
   }
 
@@ -88,7 +88,8 @@ compare_paths (gconstpointer a, gconstpointer b)
 }
 
 gboolean
-fruit_folder_list (const char *folder, gboolean (*accept) (const char *path), GPtrArray *paths, GError **error)
+fruit_folder_list (const char *folder, gboolean (*accept) (const char *path), GPtrArray *paths,
+                   GError **error)
 {
   g_autoptr (GDir) dir = g_dir_open (folder, 0, error);
   g_autoptr (GPtrArray) entries = g_ptr_array_new_with_free_func (g_free);

@@ -17,5 +17,5 @@ gboolean fruit_path_has_ending (const char *path, const char *const *endings);
 
 /* Appends the paths of the files in and below a folder that `accept` takes, sorted by name.
  * Hidden files are left out. */
-gboolean fruit_folder_list (const char *folder, gboolean (*accept) (const char *path), GPtrArray *paths,
-                            GError **error);
+gboolean fruit_folder_list (const char *folder, gboolean (*accept) (const char *path),
+                            GPtrArray *paths, GError **error);

@@ -53,7 +53,8 @@ fruit_json_member (JsonNode *node, const char *name)
 guint
 fruit_json_length (JsonNode *node)
 {
-  return node && JSON_NODE_HOLDS_ARRAY (node) ? json_array_get_length (json_node_get_array (node)) : 0;
+  return node && JSON_NODE_HOLDS_ARRAY (node) ? json_array_get_length (json_node_get_array (node))
+                                              : 0;
 }
 
 JsonNode *

@@ -13,7 +13,8 @@ guint fruit_json_length (JsonNode *node);
 const char *fruit_json_string (JsonNode *node);
 double fruit_json_number (JsonNode *node);
 
-/* For text written a frame at a time, where json-glib's tree is slow and its numbers have 17 digits.
- * Bytes that are not UTF-8 are replaced, and a number that is not finite, or has 19 digits, is null. */
+/* For text written a frame at a time, where json-glib's tree is slow and its numbers have 17
+ * digits. Bytes that are not UTF-8 are replaced, and a number that is not finite, or has 19 digits,
+ * is null. */
 void fruit_json_append_string (GString *json, const char *text);
 void fruit_json_append_number (GString *json, double value, int decimals);

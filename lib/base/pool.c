@@ -101,7 +101,9 @@ work (gpointer unused)
 void
 fruit_pool_run (int n_tasks, FruitTaskFunc func, gpointer data)
 {
-  Job job = { .link.data = &job, .func = func, .data = data, .back = n_tasks, .unfinished = n_tasks };
+  Job job = {
+    .link.data = &job, .func = func, .data = data, .back = n_tasks, .unfinished = n_tasks
+  };
 
   if (n_tasks <= 1) {
     if (n_tasks == 1)

@@ -47,7 +47,8 @@ fruit_yaml_set_error (const FruitYaml *self, GError **error, const char *format,
   va_start (arguments, format);
   g_autofree char *cause = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  g_set_error (error, FRUIT_ERROR, FRUIT_ERROR_FORMAT, "%s:%d: %s", self->source, self->line, cause);
+  g_set_error (error, FRUIT_ERROR, FRUIT_ERROR_FORMAT, "%s:%d: %s", self->source, self->line,
+               cause);
 }
 
 static gboolean
@@ -163,8 +164,8 @@ fruit_yaml_parse (const char *text, const char *source, GError **error)
 
   Reader reader = {
     .source = g_ref_string_new (source),
-    .anchors = g_hash_table_new_full (g_str_hash, g_str_equal, g_free,
-                                      (GDestroyNotify) fruit_yaml_unref),
+    .anchors =
+        g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) fruit_yaml_unref),
   };
   yaml_parser_initialize (&reader.parser);
   yaml_parser_set_input_string (&reader.parser, (const guchar *) text, size);

@@ -137,10 +137,13 @@ fruit_counter_set_options (FruitCounter *self, const FruitCounterOptions *option
   static const FruitCounterOptions defaults = FRUIT_COUNTER_OPTIONS_INIT;
 
   options = options ? options : &defaults;
-  if ((guint) options->mode > FRUIT_MODE_MOVING || (guint) options->direction > FRUIT_DIRECTION_DOWN)
-    return fruit_fail (error, SETTING, "the mode (%d) or direction (%d) is unknown", options->mode, options->direction);
+  if ((guint) options->mode > FRUIT_MODE_MOVING ||
+      (guint) options->direction > FRUIT_DIRECTION_DOWN)
+    return fruit_fail (error, SETTING, "the mode (%d) or direction (%d) is unknown", options->mode,
+                       options->direction);
   if (!(options->occlusion_factor > 0 && options->fruit_mass >= 0))
-    return fruit_fail (error, SETTING, "occlusion-factor (%g) must be above 0, and fruit-mass (%g) not below it",
+    return fruit_fail (error, SETTING,
+                       "occlusion-factor (%g) must be above 0, and fruit-mass (%g) not below it",
                        options->occlusion_factor, options->fruit_mass);
 
   g_autoptr (GBytes) shapes = fruit_shapes_parse (options, error);
@@ -173,7 +176,8 @@ label_index (Pass *pass, GQuark label)
       return i;
   }
   if (pass->n_labels < FRUIT_MAX_LABELS) {
-    pass->labels[pass->n_labels] = pass->n_labels == FRUIT_MAX_LABELS - 1 ? g_quark_from_static_string ("other") : label;
+    pass->labels[pass->n_labels] =
+        pass->n_labels == FRUIT_MAX_LABELS - 1 ? g_quark_from_static_string ("other") : label;
     pass->n_labels++;
   }
   return pass->n_labels - 1;
@@ -260,7 +264,8 @@ count_object (FruitCounter *self, const FruitDetections *detections, FruitObject
     if (entry)
       count_track (self, entry, place, label, zones);
   }
-  object->counted = entry && (kind_of (self) == FRUIT_MODE_MOVING ? entry->is_counted : !is_excluded);
+  object->counted =
+      entry && (kind_of (self) == FRUIT_MODE_MOVING ? entry->is_counted : !is_excluded);
 }
 
 static void
@@ -268,9 +273,12 @@ fill_counts (FruitCounter *self)
 {
   const Pass *pass = &self->pass;
   const FruitMode kind = kind_of (self);
-  const gboolean known = kind == FRUIT_MODE_MOVING || (kind == FRUIT_MODE_FIXED && pass->has_seen && !self->is_blind);
+  const gboolean known =
+      kind == FRUIT_MODE_MOVING || (kind == FRUIT_MODE_FIXED && pass->has_seen && !self->is_blind);
   const FruitSum none = { 0 };
-  const FruitSum *total = !known ? &none : kind == FRUIT_MODE_MOVING ? &pass->distinct : fruit_level_get (&pass->level);
+  const FruitSum *total = !known                      ? &none
+                          : kind == FRUIT_MODE_MOVING ? &pass->distinct
+                                                      : fruit_level_get (&pass->level);
   FruitCounts *counts = &self->counts;
 
   *counts = (FruitCounts){
@@ -297,8 +305,11 @@ static void
 begin_inferred_frame (FruitCounter *self, const FruitDetections *detections, double time)
 {
   Pass *pass = &self->pass;
-  const float dt = isnan (self->time) ? 0 : time > self->time ? (float) (time - self->time) : DEFAULT_INTERVAL;
-  const FruitPoint shift = { detections->shift_x / detections->width, detections->shift_y / detections->height };
+  const float dt = isnan (self->time)  ? 0
+                   : time > self->time ? (float) (time - self->time)
+                                       : DEFAULT_INTERVAL;
+  const FruitPoint shift = { detections->shift_x / detections->width,
+                             detections->shift_y / detections->height };
 
   self->time = time;
   self->in_view = (FruitSum){ 0 };
@@ -308,10 +319,12 @@ begin_inferred_frame (FruitCounter *self, const FruitDetections *detections, dou
 
   if (detections->blind) {
     /* Darkness before the first fruit, or after the last, hid none between them. */
-    pass->blind_time += pass->distinct.all > 0 && !fruit_odometer_is_parked (&pass->odometer) ? dt : 0;
+    pass->blind_time +=
+        pass->distinct.all > 0 && !fruit_odometer_is_parked (&pass->odometer) ? dt : 0;
     return;
   }
-  pass->has_gap |= detections->tracking_lost || detections->truncated || pass->blind_time > MAX_BLIND_SECONDS;
+  pass->has_gap |=
+      detections->tracking_lost || detections->truncated || pass->blind_time > MAX_BLIND_SECONDS;
   pass->blind_time = 0;
   fruit_level_advance (&pass->level, pass->has_seen ? dt : 0);
   pass->has_seen = TRUE;

@@ -12,8 +12,11 @@ static inline void
 get_basis (const FruitField *self, FruitPoint place, float basis[N])
 {
   const float unit = 2 / MAX (self->width, self->height);
-  const float x = (CLAMP (place.x, -REACH * self->width, (1 + REACH) * self->width) - self->width / 2) * unit;
-  const float y = (CLAMP (place.y, -REACH * self->height, (1 + REACH) * self->height) - self->height / 2) * unit;
+  const float x =
+      (CLAMP (place.x, -REACH * self->width, (1 + REACH) * self->width) - self->width / 2) * unit;
+  const float y =
+      (CLAMP (place.y, -REACH * self->height, (1 + REACH) * self->height) - self->height / 2) *
+      unit;
 
   basis[0] = 1;
   basis[1] = x;
@@ -38,11 +41,14 @@ fruit_field_at (const FruitField *self, FruitPoint place)
 }
 
 void
-fruit_field_fit_init (FruitFieldFit *self, const FruitField *prior, float shift_variance, float shape_variance)
+fruit_field_fit_init (FruitFieldFit *self, const FruitField *prior, float shift_variance,
+                      float shape_variance)
 {
   *self = (FruitFieldFit){ .prior = *prior };
   for (int i = 0; i < N; i++) {
-    self->precision[i] = 1 / (i == 0 ? shift_variance : i < 3 ? shape_variance : SECOND_ORDER_SHARE * shape_variance);
+    self->precision[i] = 1 / (i == 0  ? shift_variance
+                              : i < 3 ? shape_variance
+                                      : SECOND_ORDER_SHARE * shape_variance);
     for (int axis = 0; axis < 2; axis++) {
       self->matrix[axis][i][i] = self->precision[i];
       self->vector[axis][i] = self->precision[i] * prior->terms[axis][i];
@@ -51,7 +57,8 @@ fruit_field_fit_init (FruitFieldFit *self, const FruitField *prior, float shift_
 }
 
 void
-fruit_field_fit_add (FruitFieldFit *self, FruitPoint place, const float step[2], const float variance[2])
+fruit_field_fit_add (FruitFieldFit *self, FruitPoint place, const float step[2],
+                     const float variance[2])
 {
   float basis[N];
 

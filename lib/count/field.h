@@ -27,8 +27,10 @@ typedef struct {
   double matrix[2][FRUIT_FIELD_TERMS][FRUIT_FIELD_TERMS], vector[2][FRUIT_FIELD_TERMS];
 } FruitFieldFit;
 
-void fruit_field_fit_init (FruitFieldFit *self, const FruitField *prior, float shift_variance, float shape_variance);
-void fruit_field_fit_add (FruitFieldFit *self, FruitPoint place, const float step[2], const float variance[2]);
+void fruit_field_fit_init (FruitFieldFit *self, const FruitField *prior, float shift_variance,
+                           float shape_variance);
+void fruit_field_fit_add (FruitFieldFit *self, FruitPoint place, const float step[2],
+                          const float variance[2]);
 
 /* Returns the cost, in nats, of the result's departure from the prior's shape. */
 float fruit_field_fit_solve (FruitFieldFit *self, FruitField *field);

@@ -9,7 +9,8 @@
 #define REACH_X 24
 #define REACH_Y 16
 
-/* The best shift's difference must be this far below the mean one, as a share and in grey levels. */
+/* The best shift's difference must be this far below the mean one, as a share and in grey levels.
+ */
 #define MAX_DIFFERENCE_SHARE 0.7f
 #define MIN_CONTRAST 1.0f
 
@@ -43,9 +44,11 @@ take_thumbnail (FruitFlow *self, const FruitFrame *frame)
 {
   int sum = 0;
 
-  if (!self->scaler || frame->format != self->format || frame->width != self->width || frame->height != self->height) {
+  if (!self->scaler || frame->format != self->format || frame->width != self->width ||
+      frame->height != self->height) {
     g_clear_pointer (&self->scaler, fruit_scaler_free);
-    self->scaler = fruit_scaler_new (frame->format, (FruitRect){ 0, 0, frame->width, frame->height }, WIDTH, HEIGHT, 1);
+    self->scaler = fruit_scaler_new (
+        frame->format, (FruitRect){ 0, 0, frame->width, frame->height }, WIDTH, HEIGHT, 1);
     self->format = frame->format;
     self->width = frame->width;
     self->height = frame->height;
@@ -105,8 +108,10 @@ search (const FruitFlow *self, FruitPoint *shift)
   }
 
   const float middle = difference (self, x, y, 1);
-  shift->x = (x + vertex (difference (self, x - 1, y, 1), middle, difference (self, x + 1, y, 1))) * self->width / WIDTH;
-  shift->y = (y + vertex (difference (self, x, y - 1, 1), middle, difference (self, x, y + 1, 1))) * self->height / HEIGHT;
+  shift->x = (x + vertex (difference (self, x - 1, y, 1), middle, difference (self, x + 1, y, 1))) *
+             self->width / WIDTH;
+  shift->y = (y + vertex (difference (self, x, y - 1, 1), middle, difference (self, x, y + 1, 1))) *
+             self->height / HEIGHT;
   return lowest < MAX_DIFFERENCE_SHARE * mean && lowest < mean - MIN_CONTRAST;
 }
 

@@ -1,6 +1,7 @@
 #include "count/ledger.h"
 
-/* An entry goes once this many other fruit have been seen since: far more than a tracker recalls. */
+/* An entry goes once this many other fruit have been seen since: far more than a tracker recalls.
+ */
 #define GENERATION_SIZE 50000
 
 static GHashTable *
@@ -59,7 +60,8 @@ fruit_entry_follow_line (FruitEntry *self, const FruitShape *line, FruitPoint pl
     return 0;
   }
 
-  const gboolean has_crossed = is_beyond && fruit_shape_line_is_met (line, self->last_on_side, place);
+  const gboolean has_crossed =
+      is_beyond && fruit_shape_line_is_met (line, self->last_on_side, place);
   self->side = side;
   self->last_on_side = place;
   self->is_crossing = FALSE;

@@ -12,7 +12,7 @@ typedef struct {
 
   int side; /* of the line; 0 until seen */
   FruitPoint last_on_side;
-  gboolean is_crossing; /* seen once on the other side */
+  gboolean is_crossing;    /* seen once on the other side */
   gboolean has_crossed[2]; /* backward, forward */
 } FruitEntry;
 

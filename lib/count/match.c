@@ -59,19 +59,24 @@ add_candidates (FruitMatcher *self, const FruitTrack *track, guint index, const 
   const FruitPoint place = { forecast->place[0], forecast->place[1] };
   const float reach = fruit_track_reach (track, forecast);
 
-  if (place.x < -reach || place.y < -reach || place.x > field->width + reach || place.y > field->height + reach)
+  if (place.x < -reach || place.y < -reach || place.x > field->width + reach ||
+      place.y > field->height + reach)
     return;
 
   FruitGridWalk walk = fruit_grid_walk (&self->grid, place, reach);
-  for (guint sighting, n = 0; n < MAX_SIGHTINGS_PER_TRACK && fruit_grid_next (&walk, &sighting); n++) {
-    const FruitPair pair = { fruit_track_score (track, forecast, fruit_matcher_get_sighting (self, sighting)), index, sighting };
+  for (guint sighting, n = 0; n < MAX_SIGHTINGS_PER_TRACK && fruit_grid_next (&walk, &sighting);
+       n++) {
+    const FruitPair pair = { fruit_track_score (track, forecast,
+                                                fruit_matcher_get_sighting (self, sighting)),
+                             index, sighting };
 
     if (pair.score > 0)
       g_array_append_val (self->candidates, pair);
   }
 }
 
-/* Bids for the track's best sighting at today's prices. Returns the track that it outbid, or NOBODY. */
+/* Bids for the track's best sighting at today's prices. Returns the track that it outbid, or
+ * NOBODY. */
 static guint
 bid (const FruitMatcher *self, guint track)
 {
@@ -99,8 +104,8 @@ bid (const FruitMatcher *self, guint track)
 }
 
 float
-fruit_matcher_run (FruitMatcher *self, const FruitTrack *tracks, guint n_tracks, const FruitField *field,
-                   float field_variance, float dt)
+fruit_matcher_run (FruitMatcher *self, const FruitTrack *tracks, guint n_tracks,
+                   const FruitField *field, float field_variance, float dt)
 {
   guint *starts = (guint *) g_array_set_size (self->starts, n_tracks + 1)->data;
   const float shift = hypotf (fruit_field_shift (field).x, fruit_field_shift (field).y);

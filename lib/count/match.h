@@ -25,9 +25,10 @@ void fruit_matcher_clear (FruitMatcher *self);
 /* After the sightings have changed. */
 void fruit_matcher_index (FruitMatcher *self);
 
-/* Pairs each track and each sighting at most once, for the highest sum of scores, and returns that. */
-float fruit_matcher_run (FruitMatcher *self, const FruitTrack *tracks, guint n_tracks, const FruitField *field,
-                         float field_variance, float dt);
+/* Pairs each track and each sighting at most once, for the highest sum of scores, and returns that.
+ */
+float fruit_matcher_run (FruitMatcher *self, const FruitTrack *tracks, guint n_tracks,
+                         const FruitField *field, float field_variance, float dt);
 
 static inline const FruitSighting *
 fruit_matcher_get_sighting (const FruitMatcher *self, guint index)

@@ -108,7 +108,8 @@ fruit_motion_forecast (const FruitMotion *self, float dt)
 static gboolean
 may_vote (const Search *search, const FruitTrack *track)
 {
-  return track->unseen_time <= MAX (VOTER_SECONDS, search->dt) && track->hidden_time == track->unseen_time;
+  return track->unseen_time <= MAX (VOTER_SECONDS, search->dt) &&
+         track->hidden_time == track->unseen_time;
 }
 
 /* An even sample of the tracks seen lately. Returns their mean size. */
@@ -124,7 +125,8 @@ choose_voters (const Search *search, const GArray *tracks)
   for (guint i = 0, seen = 0; i < tracks->len; i++) {
     const FruitTrack *track = &g_array_index (tracks, FruitTrack, i);
 
-    if (may_vote (search, track) && (guint64) seen++ * MAX_VOTERS >= (guint64) voters->len * n_eligible) {
+    if (may_vote (search, track) &&
+        (guint64) seen++ * MAX_VOTERS >= (guint64) voters->len * n_eligible) {
       g_array_append_vals (voters, track, 1);
       size += fruit_track_size (track);
     }
@@ -132,7 +134,8 @@ choose_voters (const Search *search, const GArray *tracks)
   return size / MAX (voters->len, 1);
 }
 
-/* The prior that this shift suits best, and what it costs there: Student's t, for ruts and stops. */
+/* The prior that this shift suits best, and what it costs there: Student's t, for ruts and stops.
+ */
 static const Prior *
 best_prior (const Search *search, FruitPoint shift, float variance, float *cost)
 {
@@ -141,7 +144,8 @@ best_prior (const Search *search, FruitPoint shift, float variance, float *cost)
   *cost = INFINITY;
   for (const Prior *prior = search->priors; prior < search->priors + search->n_priors; prior++) {
     const float deviations = squared_distance (shift, prior->shift) / prior->variance;
-    const float own = (DEGREES_OF_FREEDOM + 2) / 2 * log1pf (deviations / DEGREES_OF_FREEDOM) + log1pf (prior->variance / variance);
+    const float own = (DEGREES_OF_FREEDOM + 2) / 2 * log1pf (deviations / DEGREES_OF_FREEDOM) +
+                      log1pf (prior->variance / variance);
 
     if (own < *cost) {
       *cost = own;
@@ -168,22 +172,28 @@ fit (const Search *search, Hypothesis *hypothesis)
 
   start.terms[0][0] = prior->shift.x;
   start.terms[1][0] = prior->shift.y;
-  fruit_field_fit_init (&fit, &start, shift_variance,
-                        fruit_square (SHAPE_NOISE * search->side * search->dt) +
-                            fruit_square (SHAPE_CHANGE) * (fruit_square (shift.x) + fruit_square (shift.y) + NOVELTY_WEIGHT * novelty));
+  fruit_field_fit_init (
+      &fit, &start, shift_variance,
+      fruit_square (SHAPE_NOISE * search->side * search->dt) +
+          fruit_square (SHAPE_CHANGE) *
+              (fruit_square (shift.x) + fruit_square (shift.y) + NOVELTY_WEIGHT * novelty));
 
   for (guint i = 0; i < pairs->len; i++) {
     const FruitPair *pair = &g_array_index (pairs, FruitPair, i);
     const FruitTrack *track = &g_array_index (search->motion->voters, FruitTrack, pair->track);
-    const FruitPoint place = fruit_track_centre (track), step = fruit_field_at (&hypothesis->field, place);
+    const FruitPoint place = fruit_track_centre (track),
+                     step = fruit_field_at (&hypothesis->field, place);
     FruitForecast forecast = fruit_track_forecast (track, step, 0, search->dt);
     float wanted[2] = { step.x, step.y };
 
     for (int axis = 0; axis < 2; axis++) {
-      const float offset = fruit_track_offset (track, fruit_matcher_get_sighting (search->matcher, pair->sighting), axis, forecast.place[axis]);
+      const float offset =
+          fruit_track_offset (track, fruit_matcher_get_sighting (search->matcher, pair->sighting),
+                              axis, forecast.place[axis]);
 
       wanted[axis] += offset / MAX (1 + track->axes[axis].parallax, 0.5f);
-      forecast.variance[axis] += fruit_square (offset) / OUTLIER_VARIANCES; /* a wrong pair pulls little */
+      forecast.variance[axis] +=
+          fruit_square (offset) / OUTLIER_VARIANCES; /* a wrong pair pulls little */
     }
     fruit_field_fit_add (&fit, place, wanted, forecast.variance);
     precision += 2 / (forecast.variance[0] + forecast.variance[1]);
@@ -197,15 +207,16 @@ match_voters (const Search *search, const Hypothesis *hypothesis)
 {
   const GArray *voters = search->motion->voters;
 
-  return fruit_matcher_run (search->matcher, (const FruitTrack *) voters->data, voters->len, &hypothesis->field,
-                            hypothesis->variance, search->dt);
+  return fruit_matcher_run (search->matcher, (const FruitTrack *) voters->data, voters->len,
+                            &hypothesis->field, hypothesis->variance, search->dt);
 }
 
 /* Refines a shift into a field, which replaces `best` if it scores higher. */
 static void
 consider (const Search *search, FruitPoint shift, Hypothesis *best)
 {
-  Hypothesis hypothesis = { search->expected, fruit_square (FIRST_FIT_DEVIATION * search->fruit_size) };
+  Hypothesis hypothesis = { search->expected,
+                            fruit_square (FIRST_FIT_DEVIATION * search->fruit_size) };
   float shape_cost = 0, shift_cost;
 
   hypothesis.field.terms[0][0] = shift.x;
@@ -216,19 +227,21 @@ consider (const Search *search, FruitPoint shift, Hypothesis *best)
     shape_cost = fit (search, &hypothesis);
   }
   best_prior (search, fruit_field_shift (&hypothesis.field), hypothesis.variance, &shift_cost);
-  hypothesis.score = match_voters (search, &hypothesis) - shape_cost -  shift_cost;
+  hypothesis.score = match_voters (search, &hypothesis) - shape_cost - shift_cost;
   hypothesis.n_pairs = search->matcher->pairs->len;
   if (hypothesis.score > best->score)
     *best = hypothesis;
 }
 
-/* Every sighting of a voter's size, near enough, votes for the shift that would bring them together. */
+/* Every sighting of a voter's size, near enough, votes for the shift that would bring them
+ * together. */
 static void
 cast_votes (const Search *search)
 {
   const FruitMotion *motion = search->motion;
   const FruitPoint expected = fruit_field_shift (&search->expected);
-  const float wanted = 6 * sqrtf (search->priors[0].variance) + hypotf (expected.x, expected.y) + 3 * search->fruit_size;
+  const float wanted = 6 * sqrtf (search->priors[0].variance) + hypotf (expected.x, expected.y) +
+                       3 * search->fruit_size;
   const float reach = MIN (wanted, MAX_SEARCH * search->side);
   GArray *votes = g_array_set_size (motion->votes, 0);
 
@@ -236,14 +249,18 @@ cast_votes (const Search *search)
     const FruitTrack *track = &g_array_index (motion->voters, FruitTrack, i);
     const FruitPoint step = fruit_field_at (&search->expected, fruit_track_centre (track));
     const FruitForecast forecast = fruit_track_forecast (track, step, 0, search->dt);
-    FruitGridWalk walk = fruit_grid_walk (&search->matcher->grid, (FruitPoint){ forecast.place[0], forecast.place[1] }, reach);
+    FruitGridWalk walk = fruit_grid_walk (
+        &search->matcher->grid, (FruitPoint){ forecast.place[0], forecast.place[1] }, reach);
 
     for (guint index, n = 0; n < MAX_VOTES / 4 && fruit_grid_next (&walk, &index); n++) {
       const FruitSighting *sighting = fruit_matcher_get_sighting (search->matcher, index);
-      const FruitPoint vote = { expected.x + fruit_track_offset (track, sighting, 0, forecast.place[0]),
-                                expected.y + fruit_track_offset (track, sighting, 1, forecast.place[1]) };
+      const FruitPoint vote = {
+        expected.x + fruit_track_offset (track, sighting, 0, forecast.place[0]),
+        expected.y + fruit_track_offset (track, sighting, 1, forecast.place[1])
+      };
 
-      if (squared_distance (vote, expected) < fruit_square (reach) && fruit_track_size_cost (track, sighting) < VOTE_SIZE_COST)
+      if (squared_distance (vote, expected) < fruit_square (reach) &&
+          fruit_track_size_cost (track, sighting) < VOTE_SIZE_COST)
         g_array_append_val (votes, vote);
     }
   }
@@ -266,7 +283,8 @@ consider_votes (const Search *search, Hypothesis *best)
     FruitGridWalk walk = fruit_grid_walk (&motion->grid, votes[i], radius);
 
     /* Of equal peaks, as fruit in a regular pattern makes, the one nearest the forecast leads. */
-    tallies[i] = 1 / (1 + squared_distance (votes[i], search->priors[0].shift) / search->priors[0].variance);
+    tallies[i] =
+        1 / (1 + squared_distance (votes[i], search->priors[0].shift) / search->priors[0].variance);
     for (guint other, k = 0; k < 4 * MAX_VOTERS && fruit_grid_next (&walk, &other); k++)
       tallies[i] += MAX (1 - squared_distance (votes[i], votes[other]) / fruit_square (radius), 0);
   }
@@ -298,9 +316,11 @@ learn (FruitMotion *self, const Search *search)
     return;
   }
 
-  const float miss = squared_distance (fruit_field_shift (&self->field), search->priors[0].shift) / 2;
+  const float miss =
+      squared_distance (fruit_field_shift (&self->field), search->priors[0].shift) / 2;
   const float doubt = self->speed_variance * fruit_square (dt);
-  const float gain = MAX (dt / (dt + SMOOTHING_SECONDS), doubt / (doubt + self->variance + self->surprise));
+  const float gain =
+      MAX (dt / (dt + SMOOTHING_SECONDS), doubt / (doubt + self->variance + self->surprise));
   const float fade = SHAPE_SECONDS / (SHAPE_SECONDS + dt);
 
   for (int axis = 0; axis < 2; axis++) {
@@ -319,19 +339,22 @@ void
 fruit_motion_update (FruitMotion *self, const GArray *tracks, FruitMatcher *matcher,
                      const FruitPoint *image_shift, float dt)
 {
-  Search search = { self, matcher, fruit_motion_forecast (self, dt), .dt = dt, .side = MAX (self->field.width, self->field.height) };
+  Search search = { self, matcher, fruit_motion_forecast (self, dt), .dt = dt,
+                    .side = MAX (self->field.width, self->field.height) };
   const FruitPoint expected = fruit_field_shift (&search.expected), none = { 0, 0 };
 
   search.fruit_size = choose_voters (&search, tracks);
   search.priors[search.n_priors++] = (Prior){
     expected,
-    (self->speed_variance + fruit_square (ACCELERATION * search.side) * dt) * fruit_square (dt) + self->surprise +
-        fruit_square (SPEED_CHANGE) * squared_distance (expected, none) + fruit_square (JOLT * search.side),
+    (self->speed_variance + fruit_square (ACCELERATION * search.side) * dt) * fruit_square (dt) +
+        self->surprise + fruit_square (SPEED_CHANGE) * squared_distance (expected, none) +
+        fruit_square (JOLT * search.side),
   };
   if (image_shift)
     search.priors[search.n_priors++] = (Prior){
       *image_shift,
-      fruit_square (IMAGE_PARALLAX) * squared_distance (*image_shift, none) + fruit_square (IMAGE_SHIFT_NOISE * search.side),
+      fruit_square (IMAGE_PARALLAX) * squared_distance (*image_shift, none) +
+          fruit_square (IMAGE_SHIFT_NOISE * search.side),
     };
 
   const Prior *fallback = &search.priors[search.n_priors - 1];
@@ -343,7 +366,8 @@ fruit_motion_update (FruitMotion *self, const GArray *tracks, FruitMatcher *matc
   const guint n_expected = MIN (self->voters->len, matcher->n_strong);
   for (int i = 0; i < search.n_priors && n_comparable > 0; i++)
     consider (&search, search.priors[i].shift, &best);
-  if (n_comparable > 0 && (best.n_pairs < MANY_VOTERS || best.score < CONVINCING_SCORE * n_comparable))
+  if (n_comparable > 0 &&
+      (best.n_pairs < MANY_VOTERS || best.score < CONVINCING_SCORE * n_comparable))
     consider_votes (&search, &best);
 
   self->field = best.field;

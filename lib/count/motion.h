@@ -1,6 +1,7 @@
-/* Finds the field by registering the constellation of fruit. At tractor speed a fruit moves more than
- * its own width between frames and look-alikes are everywhere, so no pair can be trusted alone: pairs
- * vote for shifts, and each likely shift is refined and judged by how much of the frame it explains. */
+/* Finds the field by registering the constellation of fruit. At tractor speed a fruit moves more
+ * than its own width between frames and look-alikes are everywhere, so no pair can be trusted
+ * alone: pairs vote for shifts, and each likely shift is refined and judged by how much of the
+ * frame it explains. */
 #pragma once
 
 #include "count/match.h"

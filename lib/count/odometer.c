@@ -16,12 +16,16 @@ fruit_odometer_update (FruitOdometer *self, FruitPoint shift, float dt)
 {
   const float fade = FADE_SECONDS / (FADE_SECONDS + dt);
 
-  self->offset = (FruitPoint){ (self->offset.x + shift.x) * fade, (self->offset.y + shift.y) * fade };
-  self->still_time = hypotf (self->offset.x, self->offset.y) > MOVING_OFFSET ? 0 : MIN (self->still_time + dt, KNOCK_SECONDS);
+  self->offset =
+      (FruitPoint){ (self->offset.x + shift.x) * fade, (self->offset.y + shift.y) * fade };
+  self->still_time = hypotf (self->offset.x, self->offset.y) > MOVING_OFFSET
+                         ? 0
+                         : MIN (self->still_time + dt, KNOCK_SECONDS);
   if (!fruit_odometer_is_parked (self)) {
     self->place = (FruitPoint){ self->place.x + shift.x, self->place.y + shift.y };
     self->low = (FruitPoint){ MIN (self->low.x, self->place.x), MIN (self->low.y, self->place.y) };
-    self->high = (FruitPoint){ MAX (self->high.x, self->place.x), MAX (self->high.y, self->place.y) };
+    self->high =
+        (FruitPoint){ MAX (self->high.x, self->place.x), MAX (self->high.y, self->place.y) };
   }
 
   const float extent = MAX (self->high.x - self->low.x, self->high.y - self->low.y);

@@ -5,7 +5,7 @@
 
 /* Zeroed memory is a camera that has not moved. Lengths are in frames. */
 typedef struct {
-  FruitPoint offset; /* the sum of the shifts, fading so that noise never adds up */
+  FruitPoint offset;           /* the sum of the shifts, fading so that noise never adds up */
   FruitPoint place, low, high; /* the same while moving, without fading, and its extremes */
   float still_time;
   gboolean has_travelled;

@@ -18,7 +18,9 @@ take_corners (FruitShape *shape, const char *text, const double *numbers, int n,
 {
   for (int i = 0; i < n; i++) {
     if (numbers[i] < 0 || numbers[i] > 1)
-      return fruit_fail (error, SETTING, "'%s' holds %g, but places are fractions of the frame (0 to 1)", text, numbers[i]);
+      return fruit_fail (error, SETTING,
+                         "'%s' holds %g, but places are fractions of the frame (0 to 1)", text,
+                         numbers[i]);
   }
   for (; shape->n_corners < n / 2; shape->n_corners++, numbers += 2)
     shape->corners[shape->n_corners] = (FruitPoint){ (float) numbers[0], (float) numbers[1] };
@@ -39,13 +41,16 @@ parse_area (FruitShape *shape, const char *text, GError **error)
     for (; shape->n_corners < 4; shape->n_corners++) {
       const int i = shape->n_corners;
 
-      shape->corners[i] = (FruitPoint){ box.x + (i == 1 || i == 2) * box.width, box.y + (i >= 2) * box.height };
+      shape->corners[i] =
+          (FruitPoint){ box.x + (i == 1 || i == 2) * box.width, box.y + (i >= 2) * box.height };
     }
     return TRUE;
   }
 
   if (n < 6 || n % 2 != 0 || n > 2 * FRUIT_MAX_CORNERS)
-    return fruit_fail (error, SETTING, "'%s' must be x,y,width,height, or the x,y of 3 to %d corners", text, FRUIT_MAX_CORNERS);
+    return fruit_fail (error, SETTING,
+                       "'%s' must be x,y,width,height, or the x,y of 3 to %d corners", text,
+                       FRUIT_MAX_CORNERS);
   if (!take_corners (shape, text, numbers, n, error))
     return FALSE;
   for (int i = 2; i < shape->n_corners; i++)
@@ -82,7 +87,8 @@ parse_list (GArray *shapes, FruitShapeRole role, const char *text, GError **erro
       continue;
     if (shapes->len - first == MAX_SHAPES)
       return fruit_fail (error, LIMIT, "'%s' is past the limit of %d shapes", *item, MAX_SHAPES);
-    if (role == FRUIT_SHAPE_ZONE ? !parse_zone (&shape, shapes, *item, error) : !parse_area (&shape, *item, error))
+    if (role == FRUIT_SHAPE_ZONE ? !parse_zone (&shape, shapes, *item, error)
+                                 : !parse_area (&shape, *item, error))
       return FALSE;
     g_array_append_val (shapes, shape);
   }
@@ -107,11 +113,14 @@ parse_line (GArray *shapes, const char *text, FruitDirection direction, GError *
   if (a.x == b.x && a.y == b.y)
     return fruit_fail (error, SETTING, "'%s' has no length", text);
   if (direction == FRUIT_DIRECTION_ANY)
-    direction = fabsf (b.y - a.y) >= fabsf (b.x - a.x) ? FRUIT_DIRECTION_RIGHT : FRUIT_DIRECTION_DOWN;
+    direction =
+        fabsf (b.y - a.y) >= fabsf (b.x - a.x) ? FRUIT_DIRECTION_RIGHT : FRUIT_DIRECTION_DOWN;
 
-  const float turn = cross (a, b, (FruitPoint){ a.x + headings[direction].x, a.y + headings[direction].y });
+  const float turn =
+      cross (a, b, (FruitPoint){ a.x + headings[direction].x, a.y + headings[direction].y });
   if (fabsf (turn) < 1e-6f)
-    return fruit_fail (error, SETTING, "'%s' runs along the direction of counting, so nothing can cross it", text);
+    return fruit_fail (error, SETTING,
+                       "'%s' runs along the direction of counting, so nothing can cross it", text);
   line.corners[turn < 0] = a;
   line.corners[turn > 0] = b;
   g_array_append_val (shapes, line);
@@ -142,7 +151,8 @@ fruit_shape_contains (const FruitShape *self, FruitPoint point)
   for (int i = 0; i < self->n_corners; i++) {
     const FruitPoint a = self->corners[i], b = self->corners[(i + 1) % self->n_corners];
 
-    if ((a.y > point.y) != (b.y > point.y) && point.x < a.x + (b.x - a.x) * (point.y - a.y) / (b.y - a.y))
+    if ((a.y > point.y) != (b.y > point.y) &&
+        point.x < a.x + (b.x - a.x) * (point.y - a.y) / (b.y - a.y))
       inside = !inside;
   }
   return inside;

@@ -5,13 +5,13 @@
 /* Deviations, with lengths in sizes of the fruit. These and the other constants of this folder were
  * fitted together: see docs/counting.md. */
 #define PLACE_NOISE 0.105f
-#define SWAY 0.068f      /* in a second */
-#define DRIFT 0.11f      /* a second */
+#define SWAY 0.068f       /* in a second */
+#define DRIFT 0.11f       /* a second */
 #define STEP_NOISE 0.036f /* over one size of travel, as is PARALLAX_CHANGE */
 #define PARALLAX 0.17f
 #define PARALLAX_CHANGE 0.008f
 #define SIZE_NOISE 0.09f
-#define SIZE_CHANGE 0.11f      /* in a second unseen, for up to SIZE_SECONDS */
+#define SIZE_CHANGE 0.11f       /* in a second unseen, for up to SIZE_SECONDS */
 #define SIZE_CHANGE_AWAY 0.065f /* in a second off the screen, where perspective changes unseen */
 #define PLACE_NOISE_OF_GROWTH 0.42f /* a box that changes size has moved its centre too */
 #define LOOSENING 1.8f
@@ -44,7 +44,8 @@ FruitSighting
 fruit_sighting_new (const FruitObject *object, const FruitBox *view, float threshold)
 {
   const FruitBox *box = &object->box;
-  const float low[2] = { box->x - view->x, box->y - view->y }, extent[2] = { view->width, view->height };
+  const float low[2] = { box->x - view->x, box->y - view->y },
+              extent[2] = { view->width, view->height };
   const float excess = object->confidence - threshold;
   FruitSighting sighting = {
     .centre = { box->x + box->width / 2, box->y + box->height / 2 },
@@ -65,7 +66,9 @@ fruit_track_to_sighting (const FruitTrack *self)
 {
   const FruitTrackAxis *x = &self->axes[0], *y = &self->axes[1];
 
-  return (FruitSighting){ { x->place, y->place }, { x->size, y->size }, { x->cut, y->cut }, .age = self->age };
+  return (FruitSighting){
+    { x->place, y->place }, { x->size, y->size }, { x->cut, y->cut }, .age = self->age
+  };
 }
 
 void
@@ -101,7 +104,8 @@ place_after (const FruitTrackAxis *a, float step, float dt)
 static float
 process_noise (float size, FruitPoint step, float dt)
 {
-  return fruit_square (SWAY * size) * dt + fruit_square (STEP_NOISE) * size * (fabsf (step.x) + fabsf (step.y));
+  return fruit_square (SWAY * size) * dt +
+         fruit_square (STEP_NOISE) * size * (fabsf (step.x) + fabsf (step.y));
 }
 
 FruitForecast
@@ -109,17 +113,21 @@ fruit_track_forecast (const FruitTrack *self, FruitPoint step, float step_varian
 {
   const FruitTrackAxis *x = &self->axes[0], *y = &self->axes[1];
   const float size = fruit_track_size (self);
-  const float noise = step_variance + process_noise (size, step, dt) + fruit_square (PLACE_NOISE * size);
+  const float noise =
+      step_variance + process_noise (size, step, dt) + fruit_square (PLACE_NOISE * size);
 
   return (FruitForecast){ { place_after (x, step.x, dt), place_after (y, step.y, dt) },
-                          { place_variance (x, step.x, dt) + noise, place_variance (y, step.y, dt) + noise } };
+                          { place_variance (x, step.x, dt) + noise,
+                            place_variance (y, step.y, dt) + noise } };
 }
 
 void
 fruit_track_advance (FruitTrack *self, FruitPoint step, float step_variance, float dt)
 {
-  const float size = fruit_track_size (self), noise = step_variance + process_noise (size, step, dt);
-  const float fade = DRIFT_SECONDS / (DRIFT_SECONDS + dt), travel = (fabsf (step.x) + fabsf (step.y)) / size;
+  const float size = fruit_track_size (self),
+              noise = step_variance + process_noise (size, step, dt);
+  const float fade = DRIFT_SECONDS / (DRIFT_SECONDS + dt),
+              travel = (fabsf (step.x) + fabsf (step.y)) / size;
 
   for (int i = 0; i < 2; i++) {
     FruitTrackAxis *a = &self->axes[i];
@@ -145,7 +153,8 @@ shared_cut (const FruitTrack *self, const FruitSighting *sighting, int axis)
 float
 fruit_track_offset (const FruitTrack *self, const FruitSighting *sighting, int axis, float place)
 {
-  return sighting->centre[axis] - place + shared_cut (self, sighting, axis) * (sighting->size[axis] - self->axes[axis].size) / 2;
+  return sighting->centre[axis] - place +
+         shared_cut (self, sighting, axis) * (sighting->size[axis] - self->axes[axis].size) / 2;
 }
 
 void
@@ -155,8 +164,11 @@ fruit_track_correct (FruitTrack *self, const FruitSighting *sighting)
 
   for (int i = 0; i < 2; i++) {
     FruitTrackAxis *a = &self->axes[i];
-    const float offset = fruit_track_offset (self, sighting, i, a->place), growth = sighting->size[i] - a->size;
-    const float variance = a->pp + noise + (shared_cut (self, sighting, i) ? 0 : fruit_square (PLACE_NOISE_OF_GROWTH * growth));
+    const float offset = fruit_track_offset (self, sighting, i, a->place),
+                growth = sighting->size[i] - a->size;
+    const float variance =
+        a->pp + noise +
+        (shared_cut (self, sighting, i) ? 0 : fruit_square (PLACE_NOISE_OF_GROWTH * growth));
     const float p = a->pp / variance, d = a->pd / variance, x = a->px / variance;
 
     a->place += p * offset;
@@ -188,8 +200,9 @@ fruit_track_rescale (FruitTrack *self, FruitPoint factor)
     FruitTrackAxis *a = &self->axes[i];
     const float f = i == 0 ? factor.x : factor.y;
 
-    *a = (FruitTrackAxis){ a->place * f, a->drift * f, a->parallax, a->pp * f * f, a->pd * f * f, a->px * f,
-                           a->dd * f * f, a->dx * f, a->xx, a->size * f, a->cut };
+    *a = (FruitTrackAxis){ a->place * f,  a->drift * f, a->parallax,   a->pp * f * f,
+                           a->pd * f * f, a->px * f,    a->dd * f * f, a->dx * f,
+                           a->xx,         a->size * f,  a->cut };
   }
 }
 
@@ -197,18 +210,22 @@ void
 fruit_track_loosen (FruitTrack *self)
 {
   for (int i = 0; i < 2; i++)
-    self->axes[i].pp = fruit_square (LOOSENING) * self->axes[i].pp + fruit_square (PLACE_NOISE * fruit_track_size (self));
+    self->axes[i].pp = fruit_square (LOOSENING) * self->axes[i].pp +
+                       fruit_square (PLACE_NOISE * fruit_track_size (self));
 }
 
 float
 fruit_track_size_cost (const FruitTrack *self, const FruitSighting *sighting)
 {
   const float time_away = MIN (self->unseen_time - self->hidden_time, MAX_SECONDS_AWAY);
-  const float variance = fruit_square (SIZE_NOISE) + fruit_square (SIZE_CHANGE) * MIN (self->unseen_time, SIZE_SECONDS) + fruit_square (SIZE_CHANGE_AWAY) * time_away;
+  const float variance = fruit_square (SIZE_NOISE) +
+                         fruit_square (SIZE_CHANGE) * MIN (self->unseen_time, SIZE_SECONDS) +
+                         fruit_square (SIZE_CHANGE_AWAY) * time_away;
   float sum = 0;
 
   for (int i = 0; i < 2; i++) {
-    const float own = self->axes[i].size, change = 2 * (sighting->size[i] - own) / (sighting->size[i] + own);
+    const float own = self->axes[i].size,
+                change = 2 * (sighting->size[i] - own) / (sighting->size[i] + own);
     const gboolean is_explained = change < 0 ? sighting->cut[i] : self->axes[i].cut;
 
     sum += is_explained ? 1 : fruit_square (change) / variance;
@@ -217,23 +234,26 @@ fruit_track_size_cost (const FruitTrack *self, const FruitSighting *sighting)
 }
 
 float
-fruit_track_score (const FruitTrack *self, const FruitForecast *forecast, const FruitSighting *sighting)
+fruit_track_score (const FruitTrack *self, const FruitForecast *forecast,
+                   const FruitSighting *sighting)
 {
   float distance = 0;
 
   for (int i = 0; i < 2; i++)
-    distance += fruit_square (fruit_track_offset (self, sighting, i, forecast->place[i])) / forecast->variance[i];
+    distance += fruit_square (fruit_track_offset (self, sighting, i, forecast->place[i])) /
+                forecast->variance[i];
   if (distance > fruit_square (MAX_DEVIATIONS))
     return -INFINITY;
   /* Two tracks that were seen together are two fruit; and some leaf is always near a lost one. */
-  if (self->unseen_time < sighting->age || (sighting->strength < 0 && self->unseen_time > WEAK_SECONDS))
+  if (self->unseen_time < sighting->age ||
+      (sighting->strength < 0 && self->unseen_time > WEAK_SECONDS))
     return -INFINITY;
 
   const float area = fruit_square (fruit_track_size (self));
   const float vagueness = logf (forecast->variance[0] / area * forecast->variance[1] / area) / 2;
-  return (sighting->age > 0 ? RECALL_ODDS : MATCH_ODDS) - robust_cost (distance) - vagueness - fruit_track_size_cost (self, sighting) -
-         (self->hidden_time > 0 ? HIDDEN_COST : 0) - (self->id ? 0 : TENTATIVE_COST) +
-         WEAK_COST * MIN (sighting->strength, 0);
+  return (sighting->age > 0 ? RECALL_ODDS : MATCH_ODDS) - robust_cost (distance) - vagueness -
+         fruit_track_size_cost (self, sighting) - (self->hidden_time > 0 ? HIDDEN_COST : 0) -
+         (self->id ? 0 : TENTATIVE_COST) + WEAK_COST * MIN (sighting->strength, 0);
 }
 
 float

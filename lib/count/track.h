@@ -1,8 +1,8 @@
 /* One fruit's place and size, and how well a box fits them.
  *
  * Fruit hangs still and the camera moves, so a track has no speed of its own to speak of. It moves
- * with the field that all fruit shares, times a factor for its depth, and a Kalman filter learns that
- * factor. This is what carries a hidden fruit through a stop, or off the screen and back. */
+ * with the field that all fruit shares, times a factor for its depth, and a Kalman filter learns
+ * that factor. This is what carries a hidden fruit through a stop, or off the screen and back. */
 #pragma once
 
 #include <math.h>
@@ -38,7 +38,7 @@ typedef struct {
   /* 1 if the frame's edge cuts its low end, -1 if its high end: the other end is the true one. */
   int cut[2];
   float strength; /* confidence from -1 to 1, with 0 at the threshold */
-float age;      /* 0 for a box; for a young track that stands as a sighting, its age */
+  float age;      /* 0 for a box; for a young track that stands as a sighting, its age */
 } FruitSighting;
 
 /* Where a track would be after a step of the field, and the variance of that. */
@@ -53,7 +53,8 @@ FruitSighting fruit_track_to_sighting (const FruitTrack *self);
 void fruit_track_start (FruitTrack *self, const FruitSighting *sighting);
 
 /* `step` is the field at the track, and `step_variance` the doubt about it. */
-FruitForecast fruit_track_forecast (const FruitTrack *self, FruitPoint step, float step_variance, float dt);
+FruitForecast fruit_track_forecast (const FruitTrack *self, FruitPoint step, float step_variance,
+                                    float dt);
 void fruit_track_advance (FruitTrack *self, FruitPoint step, float step_variance, float dt);
 void fruit_track_correct (FruitTrack *self, const FruitSighting *sighting);
 void fruit_track_rescale (FruitTrack *self, FruitPoint factor);
@@ -62,13 +63,15 @@ void fruit_track_rescale (FruitTrack *self, FruitPoint factor);
 void fruit_track_loosen (FruitTrack *self);
 
 /* How far the sighting lies from `place` along an axis, by the edges that both can vouch for. */
-float fruit_track_offset (const FruitTrack *self, const FruitSighting *sighting, int axis, float place);
+float fruit_track_offset (const FruitTrack *self, const FruitSighting *sighting, int axis,
+                          float place);
 
 /* The cost of the difference in size, in nats. */
 float fruit_track_size_cost (const FruitTrack *self, const FruitSighting *sighting);
 
 /* The log odds that the sighting is this fruit and not another. */
-float fruit_track_score (const FruitTrack *self, const FruitForecast *forecast, const FruitSighting *sighting);
+float fruit_track_score (const FruitTrack *self, const FruitForecast *forecast,
+                         const FruitSighting *sighting);
 
 /* How far from the forecast a sighting is worth scoring. */
 float fruit_track_reach (const FruitTrack *self, const FruitForecast *forecast);
@@ -91,5 +94,6 @@ fruit_track_is_out_of_reach (const FruitTrack *self, float width, float height, 
 {
   const float reach = FRUIT_TRACK_MAX_REACH * fruit_track_size (self) + 2 * step;
 
-  return fabsf (self->axes[0].place - width / 2) > width / 2 + reach || fabsf (self->axes[1].place - height / 2) > height / 2 + reach;
+  return fabsf (self->axes[0].place - width / 2) > width / 2 + reach ||
+         fabsf (self->axes[1].place - height / 2) > height / 2 + reach;
 }

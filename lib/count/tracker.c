@@ -9,28 +9,34 @@
 #define DEFAULT_INTERVAL (1 / 30.0f)
 #define MAX_INTERVAL 2.0f /* across a longer gap, the speed is forgotten */
 
-/* Evidence is a box's strength, plus a credit for being there, times the seconds that it stands for.
- * Counting seconds and not frames makes a total independent of the frame rate. */
+/* Evidence is a box's strength, plus a credit for being there, times the seconds that it stands
+ * for. Counting seconds and not frames makes a total independent of the frame rate. */
 #define PRESENCE_CREDIT 0.21f
 #define ABSENCE_DEBIT 0.15f
 #define MAX_SECONDS_PER_BOX 0.13f
-#define CONFIRMING_EVIDENCE 0.024f
+#define CONFIRMING_EVIDENCE 0.017f
 #define SOLE_EVIDENCE 0.034f
 #define MIN_EVIDENCE (-0.17f)
 #define TENTATIVE_SECONDS 5.0f
 
-/* A hidden fruit's box is reported this long, and while its place is known to this share of its size. */
+/* A marginal fruit passes the threshold now and then, so more frames would find more of them. Boxes
+ * under this strength get their chance to start a track only so often. */
+#define MARGINAL_STRENGTH 0.2f
+#define MARGINAL_SECONDS 0.095f
+
+/* A hidden fruit's box is reported this long, and while its place is known to this share of its
+ * size. */
 #define PREDICTED_SECONDS 1.0f
 #define PREDICTED_DEVIATION 0.17f
 
-/* Off the screen, tracks expire by distance, so that stopping and backing up counts nothing twice. */
+/* Off the screen, tracks expire by distance, so that stopping and backing up counts nothing twice.
+ */
 #define REMEMBERED_FRAMES 4
 #define MAX_DEVIATION 12.0f /* in sizes: a track any vaguer could be any fruit */
 
 /* However many fruit come and go, the unseen tracks kept are at most so many for each box. */
 #define SPARE_TRACKS_PER_BOX 10
 #define SPARE_TRACKS 1000
-
 
 #define FEW_FRUIT 10
 #define MAX_LABEL_LEAD 30
@@ -47,6 +53,7 @@ struct FruitTracker {
 
   double time; /* of the last inferred frame; NAN before the first */
   float interval;
+  float marginal_wait;
   float usual_boxes; /* the most in a frame, fading slowly */
   FruitBox view;     /* where the detector looks */
   GArray *objects, *serials;
@@ -127,7 +134,8 @@ follow_resolution (FruitTracker *self, int width, int height)
   if (width == self->result.width && height == self->result.height)
     return;
   for (guint i = 0; i < self->tracks->len; i++)
-    fruit_track_rescale (track_at (self, i), (FruitPoint){ (float) width / self->result.width, (float) height / self->result.height });
+    fruit_track_rescale (track_at (self, i), (FruitPoint){ (float) width / self->result.width,
+                                                           (float) height / self->result.height });
   fruit_motion_restart (&self->motion, width, height);
 }
 
@@ -137,7 +145,9 @@ distance_outside (const FruitTracker *self, FruitPoint place)
 {
   const FruitPoint centre = fruit_box_centre (&self->view);
 
-  return MAX (fabsf (place.x - centre.x) / self->view.width, fabsf (place.y - centre.y) / self->view.height) - 0.5f;
+  return MAX (fabsf (place.x - centre.x) / self->view.width,
+              fabsf (place.y - centre.y) / self->view.height) -
+         0.5f;
 }
 
 static float
@@ -157,7 +167,8 @@ vote_for_label (FruitTrack *track, const FruitObject *object, GQuark doubtful)
     track->label_id = object->label_id;
   }
   if (object->label != doubtful)
-    track->label_lead = MIN (track->label_lead + (object->label == track->label ? 1 : -1), MAX_LABEL_LEAD);
+    track->label_lead =
+        MIN (track->label_lead + (object->label == track->label ? 1 : -1), MAX_LABEL_LEAD);
 }
 
 static void
@@ -168,7 +179,8 @@ name_object (FruitObject *object, const FruitTrack *track)
   object->label_id = track->label_id;
 }
 
-/* Where frames are far apart, a fruit may show in only one, and a sure box stands for long enough. */
+/* Where frames are far apart, a fruit may show in only one, and a sure box stands for long enough.
+ */
 static gboolean
 has_enough_hits (const FruitTracker *self, const FruitTrack *track, float strength)
 {
@@ -189,8 +201,10 @@ credit (FruitTracker *self, FruitTrack *track, guint index, GQuark doubtful)
   track->confidence = object->confidence;
   track->evidence += (strength + PRESENCE_CREDIT) * MIN (self->interval, MAX_SECONDS_PER_BOX);
   track->evidence = MAX (track->evidence, MIN_EVIDENCE);
-  if (!track->id && has_enough_hits (self, track, strength) && track->evidence >= CONFIRMING_EVIDENCE)
-    g_array_append_val (self->graduates, ((FruitPair){ .track = track - track_at (self, 0), .sighting = index }));
+  if (!track->id && has_enough_hits (self, track, strength) &&
+      track->evidence >= CONFIRMING_EVIDENCE)
+    g_array_append_val (self->graduates,
+                        ((FruitPair){ .track = track - track_at (self, 0), .sighting = index }));
 
   g_array_index (self->serials, guint, index) = track->serial;
   if (track->id)
@@ -205,7 +219,8 @@ advance_tracks (FruitTracker *self)
   for (guint i = 0; i < self->tracks->len; i++) {
     FruitTrack *track = track_at (self, i);
 
-    fruit_track_advance (track, fruit_field_at (&self->motion.field, fruit_track_centre (track)), self->motion.variance, dt);
+    fruit_track_advance (track, fruit_field_at (&self->motion.field, fruit_track_centre (track)),
+                         self->motion.variance, dt);
     track->unseen_time += dt;
     track->age += dt;
     if (distance_outside (self, fruit_track_centre (track)) <= 0)
@@ -222,12 +237,24 @@ credit_sightings (FruitTracker *self)
   for (guint i = 0; i < pairs->len; i++) {
     const FruitPair *pair = &g_array_index (pairs, FruitPair, i);
 
-    fruit_track_correct (track_at (self, pair->track), fruit_matcher_get_sighting (&self->matcher, pair->sighting));
+    fruit_track_correct (track_at (self, pair->track),
+                         fruit_matcher_get_sighting (&self->matcher, pair->sighting));
     credit (self, track_at (self, pair->track), pair->sighting, doubtful);
   }
+}
+
+static void
+start_tracks (FruitTracker *self)
+{
+  const GQuark doubtful = g_quark_from_static_string (FRUIT_DOUBTFUL_LABEL);
+  const gboolean takes_marginal = self->marginal_wait <= self->interval;
+
+  self->marginal_wait = takes_marginal ? MARGINAL_SECONDS : self->marginal_wait - self->interval;
   for (guint i = 0; i < self->objects->len; i++) {
-    if (g_array_index (self->serials, guint, i) || g_array_index (self->objects, FruitObject, i).state != FRUIT_STATE_DETECTED ||
-        fruit_matcher_get_sighting (&self->matcher, i)->strength < 0)
+    if (g_array_index (self->serials, guint, i) ||
+        g_array_index (self->objects, FruitObject, i).state != FRUIT_STATE_DETECTED ||
+        fruit_matcher_get_sighting (&self->matcher, i)->strength <
+            (takes_marginal ? 0 : MARGINAL_STRENGTH))
       continue;
 
     g_array_append_val (self->tracks, ((FruitTrack){ .serial = ++self->last_serial }));
@@ -238,14 +265,16 @@ credit_sightings (FruitTracker *self)
   }
 }
 
-/* A fruit that was hidden or off the screen for long comes back too far from its forecast for one box
- * to be trusted. A proven track near the place is another matter: it takes over the lost one's id. */
+/* A fruit that was hidden or off the screen for long comes back too far from its forecast for one
+ * box to be trusted. A proven track near the place is another matter: it takes over the lost one's
+ * id. */
 static void
 recall_lost_tracks (FruitTracker *self)
 {
   const FruitField no_step = { self->result.width, self->result.height };
   const FruitPair *graduates = (const FruitPair *) self->graduates->data;
-  FruitSighting *sightings = (FruitSighting *) g_array_set_size (self->matcher.sightings, self->graduates->len)->data;
+  FruitSighting *sightings =
+      (FruitSighting *) g_array_set_size (self->matcher.sightings, self->graduates->len)->data;
 
   for (guint i = 0; i < self->graduates->len; i++)
     sightings[i] = fruit_track_to_sighting (track_at (self, graduates[i].track));
@@ -256,14 +285,16 @@ recall_lost_tracks (FruitTracker *self)
   for (guint i = 0; i < self->tracks->len; i++) {
     const FruitTrack *track = track_at (self, i);
 
-    if (track->id && track->unseen_time > 0 && !fruit_track_is_out_of_reach (track, no_step.width, no_step.height, 0)) {
+    if (track->id && track->unseen_time > 0 &&
+        !fruit_track_is_out_of_reach (track, no_step.width, no_step.height, 0)) {
       g_array_append_vals (self->lost, track, 1);
       g_array_append_val (self->lost_indices, i);
       fruit_track_loosen (&g_array_index (self->lost, FruitTrack, self->lost->len - 1));
     }
   }
 
-  fruit_matcher_run (&self->matcher, (const FruitTrack *) self->lost->data, self->lost->len, &no_step, 0, 0);
+  fruit_matcher_run (&self->matcher, (const FruitTrack *) self->lost->data, self->lost->len,
+                     &no_step, 0, 0);
   for (guint i = 0; i < self->matcher.pairs->len; i++) {
     const FruitPair *pair = &g_array_index (self->matcher.pairs, FruitPair, i);
     FruitTrack *lost = track_at (self, g_array_index (self->lost_indices, guint, pair->track));
@@ -295,7 +326,8 @@ has_expired (const FruitTracker *self, const FruitTrack *track)
 {
   if (!track->id)
     return track->unseen_time > MAX (TENTATIVE_SECONDS, self->interval);
-  return track->hidden_time > self->options.max_lost_time || place_deviation (track) > MAX_DEVIATION ||
+  return track->hidden_time > self->options.max_lost_time ||
+         place_deviation (track) > MAX_DEVIATION ||
          distance_outside (self, fruit_track_centre (track)) > REMEMBERED_FRAMES;
 }
 
@@ -332,14 +364,20 @@ add_predictions (FruitTracker *self, float dt)
     const gboolean is_hidden = track->unseen_time > 0;
 
     if (!track->id || is_hidden != self->result.inferred ||
-        (is_hidden && (track->unseen_time > PREDICTED_SECONDS || place_deviation (track) > PREDICTED_DEVIATION)))
+        (is_hidden &&
+         (track->unseen_time > PREDICTED_SECONDS || place_deviation (track) > PREDICTED_DEVIATION)))
       continue;
 
-    const FruitForecast forecast = fruit_track_forecast (track, fruit_field_at (&field, fruit_track_centre (track)), 0, dt);
+    const FruitForecast forecast =
+        fruit_track_forecast (track, fruit_field_at (&field, fruit_track_centre (track)), 0, dt);
     const FruitPoint centre = { forecast.place[0], forecast.place[1] };
     const FruitBox box = fruit_box_around (centre, track->axes[0].size, track->axes[1].size);
-    const FruitObject object = { fruit_box_intersect (&box, &self->view), track->confidence, track->label,
-                                 track->label_id, FRUIT_STATE_PREDICTED, track->id };
+    const FruitObject object = { fruit_box_intersect (&box, &self->view),
+                                 track->confidence,
+                                 track->label,
+                                 track->label_id,
+                                 FRUIT_STATE_PREDICTED,
+                                 track->id };
 
     if (distance_outside (self, centre) <= 0) {
       g_array_append_val (self->objects, object);
@@ -351,11 +389,14 @@ add_predictions (FruitTracker *self, float dt)
 static void
 take_sightings (FruitTracker *self)
 {
-  const float threshold = self->result.threshold > 0 ? self->result.threshold : self->options.threshold;
-  FruitSighting *sightings = (FruitSighting *) g_array_set_size (self->matcher.sightings, self->objects->len)->data;
+  const float threshold =
+      self->result.threshold > 0 ? self->result.threshold : self->options.threshold;
+  FruitSighting *sightings =
+      (FruitSighting *) g_array_set_size (self->matcher.sightings, self->objects->len)->data;
 
   for (guint i = 0; i < self->objects->len; i++)
-    sightings[i] = fruit_sighting_new (&g_array_index (self->objects, FruitObject, i), &self->view, threshold);
+    sightings[i] =
+        fruit_sighting_new (&g_array_index (self->objects, FruitObject, i), &self->view, threshold);
   fruit_matcher_index (&self->matcher);
 }
 
@@ -369,7 +410,8 @@ follow_clock (FruitTracker *self, double time)
   if (gap > 0)
     self->interval = (float) CLAMP (gap, 1e-4, MAX_INTERVAL);
   if (gap > MAX_INTERVAL) {
-    self->result.tracking_lost = fabsf (speed.x) * gap > self->view.width / 2 || fabsf (speed.y) * gap > self->view.height / 2;
+    self->result.tracking_lost = fabsf (speed.x) * gap > self->view.width / 2 ||
+                                 fabsf (speed.y) * gap > self->view.height / 2;
     fruit_motion_restart (&self->motion, self->result.width, self->result.height);
   }
   self->time = time;
@@ -386,17 +428,20 @@ track_frame (FruitTracker *self, const FruitFrame *frame, double time)
   take_sightings (self);
 
   const guint n_strong = self->matcher.n_strong;
-  const gboolean has_flow = fruit_flow_update (self->flow, n_strong < FEW_FRUIT ? frame : NULL, &image_shift);
+  const gboolean has_flow =
+      fruit_flow_update (self->flow, n_strong < FEW_FRUIT ? frame : NULL, &image_shift);
 
   self->usual_boxes = MAX (self->usual_boxes / (1 + self->interval / 60), n_strong);
-  fruit_motion_update (motion, self->tracks, &self->matcher, has_flow ? &image_shift : NULL, self->interval);
+  fruit_motion_update (motion, self->tracks, &self->matcher, has_flow ? &image_shift : NULL,
+                       self->interval);
   /* With nothing to see and no known speed, as on a pole at night, the fruit stays as it was. */
   if (self->objects->len == 0 && !motion->is_measured && fruit_motion_is_still (motion))
     motion->variance = 0;
-  fruit_matcher_run (&self->matcher, (const FruitTrack *) self->tracks->data, self->tracks->len, &motion->field,
-                     motion->variance, self->interval);
+  fruit_matcher_run (&self->matcher, (const FruitTrack *) self->tracks->data, self->tracks->len,
+                     &motion->field, motion->variance, self->interval);
   advance_tracks (self);
   credit_sightings (self);
+  start_tracks (self);
   confirm_graduates (self);
   expire_tracks (self);
 
@@ -408,7 +453,8 @@ track_frame (FruitTracker *self, const FruitFrame *frame, double time)
 }
 
 FruitDetections *
-fruit_tracker_update (FruitTracker *self, const FruitDetections *detections, const FruitFrame *frame, double time)
+fruit_tracker_update (FruitTracker *self, const FruitDetections *detections,
+                      const FruitFrame *frame, double time)
 {
   FruitDetections *result = &self->result;
 
@@ -431,7 +477,8 @@ fruit_tracker_update (FruitTracker *self, const FruitDetections *detections, con
   g_array_set_size (self->serials, self->objects->len);
 
   if (result->inferred) {
-    self->view = result->region.width > 0 ? result->region : (FruitBox){ 0, 0, result->width, result->height };
+    self->view = result->region.width > 0 ? result->region
+                                          : (FruitBox){ 0, 0, result->width, result->height };
     track_frame (self, frame, time);
   }
   add_predictions (self, time > self->time ? (float) MIN (time - self->time, MAX_INTERVAL) : 0);

@@ -26,9 +26,13 @@ read_label (const double *numbers, int n, gpointer data, GError **error)
   double low[2] = { G_MAXDOUBLE, G_MAXDOUBLE }, high[2] = { -G_MAXDOUBLE, -G_MAXDOUBLE };
 
   if (!is_box && (n < 7 || n % 2 == 0))
-    return fruit_fail (error, FORMAT, "%d numbers, where a label is 'class x y width height' or a class and an outline", n);
+    return fruit_fail (
+        error, FORMAT,
+        "%d numbers, where a label is 'class x y width height' or a class and an outline", n);
   if (numbers[0] < 0 || numbers[0] >= reader->n_classes || numbers[0] != (int) numbers[0])
-    return fruit_fail (error, FORMAT, "class %g is not one of the %d in 'names', which count from 0", numbers[0], reader->n_classes);
+    return fruit_fail (error, FORMAT,
+                       "class %g is not one of the %d in 'names', which count from 0", numbers[0],
+                       reader->n_classes);
 
   for (int i = 1; i < (is_box ? 5 : n); i++) {
     const int axis = (i - 1) % 2;
@@ -41,7 +45,9 @@ read_label (const double *numbers, int n, gpointer data, GError **error)
   if (high[0] < low[0] || high[1] < low[1])
     return fruit_fail (error, FORMAT, "the box has a negative size");
 
-  const FruitLabel label = { { (float) low[0], (float) low[1], (float) (high[0] - low[0]), (float) (high[1] - low[1]) }, (int) numbers[0] };
+  const FruitLabel label = { { (float) low[0], (float) low[1], (float) (high[0] - low[0]),
+                               (float) (high[1] - low[1]) },
+                             (int) numbers[0] };
   g_array_append_val (reader->labels, label);
   return TRUE;
 }
@@ -52,7 +58,9 @@ find_labels (const char *picture)
 {
   g_autofree char *stem = g_strndup (picture, strrchr (picture, '.') - picture);
   const char *images = g_strrstr (stem, "/images/");
-  g_autofree char *path = images ? g_strdup_printf ("%.*s/labels/%s.txt", (int) (images - stem), stem, images + strlen ("/images/")) : NULL;
+  g_autofree char *path = images ? g_strdup_printf ("%.*s/labels/%s.txt", (int) (images - stem),
+                                                    stem, images + strlen ("/images/"))
+                                 : NULL;
 
   if (!path || !g_file_test (path, G_FILE_TEST_EXISTS)) {
     g_free (path);
@@ -67,17 +75,21 @@ read_samples (FruitDataset *self, const FruitYaml *split, const GPtrArray *pictu
   gboolean has_labels = FALSE;
 
   for (guint i = 0; i < pictures->len; i++) {
-    const FruitSample sample = { g_strdup (pictures->pdata[i]), g_array_new (FALSE, FALSE, sizeof (FruitLabel)) };
+    const FruitSample sample = { g_strdup (pictures->pdata[i]),
+                                 g_array_new (FALSE, FALSE, sizeof (FruitLabel)) };
     g_autofree char *labels = find_labels (sample.path);
 
     g_array_append_val (self->samples, sample);
-    if (labels && !fruit_table_read (labels, read_label, &(LabelReader){ sample.labels, self->n_classes }, error))
+    if (labels && !fruit_table_read (labels, read_label,
+                                     &(LabelReader){ sample.labels, self->n_classes }, error))
       return FALSE;
     has_labels |= labels != NULL;
   }
   if (pictures->len == 0)
     return fruit_yaml_fail (split, error, "this split has no pictures");
-  return has_labels || fruit_yaml_fail (split, error, "no picture of this split has a .txt file, under labels/ or beside it");
+  return has_labels ||
+         fruit_yaml_fail (split, error,
+                          "no picture of this split has a .txt file, under labels/ or beside it");
 }
 
 static gboolean
@@ -94,7 +106,8 @@ read_classes (FruitDataset *self, const FruitYaml *config, GError **error)
   for (int i = 0; i < self->n_classes; i++) {
     int index = i;
 
-    if (names->keys && !fruit_yaml_to_int (names->keys[i], "a class's number", 0, self->n_classes - 1, &index, error))
+    if (names->keys && !fruit_yaml_to_int (names->keys[i], "a class's number", 0,
+                                           self->n_classes - 1, &index, error))
       return FALSE;
     if (!names->items[i]->text || texts[index])
       return fruit_yaml_fail (names->items[i], error, "class %d needs one name", index);
@@ -112,7 +125,10 @@ resolve (const char *folder, const FruitYaml *root, const char *entry)
   g_autofree char *written = g_strdelimit (g_strdup (entry), "\\", '/');
   g_autofree char *here = g_canonicalize_filename (folder, NULL);
   g_autofree char *base = g_canonicalize_filename (root && root->text ? root->text : ".", here);
-  const char *const tries[][2] = { { written, base }, { written, here }, { written + (g_str_has_prefix (written, "../") ? 3 : 0), here } };
+  const char *const tries[][2] = { { written, base },
+                                   { written, here },
+                                   { written + (g_str_has_prefix (written, "../") ? 3 : 0),
+                                     here } };
 
   for (guint i = 0; i < G_N_ELEMENTS (tries); i++) {
     g_autofree char *path = g_canonicalize_filename (tries[i][0], tries[i][1]);
@@ -126,14 +142,16 @@ resolve (const char *folder, const FruitYaml *root, const char *entry)
 static gboolean
 read_picture_list (const char *path, GPtrArray *pictures, GError **error)
 {
-  g_autofree char *text = fruit_file_read_text (path, MAX_LIST_SIZE, error), *folder = g_path_get_dirname (path);
+  g_autofree char *text = fruit_file_read_text (path, MAX_LIST_SIZE, error),
+                  *folder = g_path_get_dirname (path);
   char *rest = text;
 
   for (int number = 1; rest; number++) {
     const char *line = g_strstrip (strsep (&rest, "\n"));
 
     if (*line && !fruit_path_is_picture (line))
-      return fruit_fail (error, FORMAT, "%s:%d: '%.60s' is not a picture's name", path, number, line);
+      return fruit_fail (error, FORMAT, "%s:%d: '%.60s' is not a picture's name", path, number,
+                         line);
     if (*line)
       g_ptr_array_add (pictures, g_canonicalize_filename (line, folder));
   }
@@ -141,19 +159,22 @@ read_picture_list (const char *path, GPtrArray *pictures, GError **error)
 }
 
 static gboolean
-list_pictures (const char *folder, const FruitYaml *root, const FruitYaml *entry, GPtrArray *pictures, GError **error)
+list_pictures (const char *folder, const FruitYaml *root, const FruitYaml *entry,
+               GPtrArray *pictures, GError **error)
 {
   g_autofree char *path = entry->text && *entry->text ? resolve (folder, root, entry->text) : NULL;
 
   if (!path)
-    return fruit_yaml_fail (entry, error, "'%s' is neither a folder nor a list of pictures", entry->text ? entry->text : "");
+    return fruit_yaml_fail (entry, error, "'%s' is neither a folder nor a list of pictures",
+                            entry->text ? entry->text : "");
   if (g_file_test (path, G_FILE_TEST_IS_DIR))
     return fruit_folder_list (path, fruit_path_is_picture, pictures, error);
   return read_picture_list (path, pictures, error);
 }
 
 static gboolean
-read_split (FruitDataset *self, const char *path, const FruitYaml *config, const char *name, GError **error)
+read_split (FruitDataset *self, const char *path, const FruitYaml *config, const char *name,
+            GError **error)
 {
   const FruitYaml *split = fruit_yaml_get (config, name);
   g_autofree char *folder = g_path_get_dirname (path);
@@ -162,7 +183,8 @@ read_split (FruitDataset *self, const char *path, const FruitYaml *config, const
   if (!split)
     return fruit_yaml_fail (config, error, "there is no '%s' split", name);
   for (guint i = 0; i < MAX (split->length, 1); i++) {
-    if (!list_pictures (folder, fruit_yaml_get (config, "path"), split->length ? split->items[i] : split, pictures, error))
+    if (!list_pictures (folder, fruit_yaml_get (config, "path"),
+                        split->length ? split->items[i] : split, pictures, error))
       return FALSE;
   }
   return read_samples (self, split, pictures, error);
@@ -180,13 +202,15 @@ clear_sample (gpointer data)
 FruitDataset *
 fruit_dataset_open (const char *path, const char *split, GError **error)
 {
-  g_autofree char *file = g_build_filename (path, g_file_test (path, G_FILE_TEST_IS_DIR) ? "data.yaml" : NULL, NULL);
+  g_autofree char *file =
+      g_build_filename (path, g_file_test (path, G_FILE_TEST_IS_DIR) ? "data.yaml" : NULL, NULL);
   g_autoptr (FruitYaml) config = fruit_yaml_load (file, error);
   g_autoptr (FruitDataset) self = g_new0 (FruitDataset, 1);
 
   self->samples = g_array_new (FALSE, FALSE, sizeof (FruitSample));
   g_array_set_clear_func (self->samples, clear_sample);
-  if (!config || !read_classes (self, config, error) || !read_split (self, file, config, split, error))
+  if (!config || !read_classes (self, config, error) ||
+      !read_split (self, file, config, split, error))
     return NULL;
   return g_steal_pointer (&self);
 }

@@ -12,15 +12,18 @@
 #define MAX_FRAME_RATE 1000
 
 static gboolean
-read_setting (GKeyFile *info, const char *key, double low, double high, double *value, GError **error)
+read_setting (GKeyFile *info, const char *key, double low, double high, double *value,
+              GError **error)
 {
   g_autofree char *lower = g_ascii_strdown (key, -1);
   g_autofree char *text = g_key_file_get_value (info, "sequence", lower, NULL);
 
   if (!text)
     return fruit_fail (error, FORMAT, "[Sequence] has no %s", key);
-  if (fruit_parse_numbers (g_strdelimit (text, ",", '.'), value, 1) != 1 || *value < low || *value > high)
-    return fruit_fail (error, FORMAT, "%s must be a number from %g to %g, not '%s'", key, low, high, text);
+  if (fruit_parse_numbers (g_strdelimit (text, ",", '.'), value, 1) != 1 || *value < low ||
+      *value > high)
+    return fruit_fail (error, FORMAT, "%s must be a number from %g to %g, not '%s'", key, low, high,
+                       text);
   return TRUE;
 }
 
@@ -40,7 +43,8 @@ read_info (FruitSequence *self, const char *path, GError **error)
       !read_setting (info, "imWidth", 1, FRUIT_MAX_FRAME_SIDE, &width, error) ||
       !read_setting (info, "imHeight", 1, FRUIT_MAX_FRAME_SIDE, &height, error) ||
       !read_setting (info, "frameRate", 0.001, MAX_FRAME_RATE, &self->frame_rate, error) ||
-      (g_key_file_has_key (info, "sequence", "seqlength", NULL) && !read_setting (info, "seqLength", 0, MAX_FRAMES, &length, error))) {
+      (g_key_file_has_key (info, "sequence", "seqlength", NULL) &&
+       !read_setting (info, "seqLength", 0, MAX_FRAMES, &length, error))) {
     g_prefix_error (error, "%s: ", path);
     return FALSE;
   }
@@ -56,12 +60,15 @@ read_row (const double *numbers, int n, gpointer data, GError **error)
   FruitSequence *self = data;
 
   if (n < 6)
-    return fruit_fail (error, FORMAT, "%d numbers, where a row is 'frame,id,x,y,width,height,confidence'", n);
+    return fruit_fail (error, FORMAT,
+                       "%d numbers, where a row is 'frame,id,x,y,width,height,confidence'", n);
   if (numbers[0] < 1 || numbers[0] > MAX_FRAMES || numbers[0] != (int) numbers[0])
-    return fruit_fail (error, FORMAT, "frame %g is not a whole number from 1 to %d", numbers[0], MAX_FRAMES);
+    return fruit_fail (error, FORMAT, "frame %g is not a whole number from 1 to %d", numbers[0],
+                       MAX_FRAMES);
   for (int i = 2; i < 6; i++) {
     if (fabs (numbers[i]) > 2 * FRUIT_MAX_FRAME_SIDE || (i >= 4 && numbers[i] < 0))
-      return fruit_fail (error, FORMAT, "%g cannot be a box's %s in pixels", numbers[i], i < 4 ? "place" : "size");
+      return fruit_fail (error, FORMAT, "%g cannot be a box's %s in pixels", numbers[i],
+                         i < 4 ? "place" : "size");
   }
 
   const double confidence = n == 6 || numbers[6] == -1 ? 1 : numbers[6];

@@ -15,7 +15,8 @@ has_decimal_commas (const char *line)
   if (strchr (line, '.'))
     return FALSE;
   for (const char *c = line + 1; *c; c++) {
-    if (*c == ';' || (g_ascii_isspace (*c) && g_ascii_isdigit (c[-1]) && g_ascii_isdigit (c[strspn (c, " \t")])))
+    if (*c == ';' ||
+        (g_ascii_isspace (*c) && g_ascii_isdigit (c[-1]) && g_ascii_isdigit (c[strspn (c, " \t")])))
       return TRUE;
   }
   return FALSE;
@@ -57,7 +58,8 @@ fruit_table_read (const char *path, FruitRowFunc func, gpointer data, GError **e
       continue;
     }
     if (n < 0 || n > FRUIT_TABLE_MAX_COLUMNS)
-      return fruit_fail (error, FORMAT, "%s:%d: '%.60s' is not a row of up to %d numbers", path, number, line, FRUIT_TABLE_MAX_COLUMNS);
+      return fruit_fail (error, FORMAT, "%s:%d: '%.60s' is not a row of up to %d numbers", path,
+                         number, line, FRUIT_TABLE_MAX_COLUMNS);
     if (!func (numbers, n, data, error)) {
       g_prefix_error (error, "%s:%d: ", path, number);
       return FALSE;

@@ -3,8 +3,8 @@
 #include "base/numbers.h"
 #include "engine/portable.h"
 
-/* A range holds the highest value of this share of the pictures. Holding the rest as well would make
- * every step coarser, and costs more than clipping them does. */
+/* A range holds the highest value of this share of the pictures. Holding the rest as well would
+ * make every step coarser, and costs more than clipping them does. */
 #define PICTURE_SHARE 0.995
 
 /* A channel that the samples hardly woke keeps this many of its norm's deviations. */
@@ -60,7 +60,8 @@ fruit_calibration_add (FruitCalibration *self, const FruitFrame *frame)
 {
   FruitView *view = self->view;
 
-  fruit_view_load (view, frame, (FruitRect){ 0, 0, frame->width, frame->height }, view->model->input_size);
+  fruit_view_load (view, frame, (FruitRect){ 0, 0, frame->width, frame->height },
+                   view->model->input_size);
   fruit_portable_engine_observe (view->engine, note_peaks, self);
   fruit_engine_run (view->engine, NULL);
 }
@@ -89,6 +90,8 @@ fruit_calibration_finish (const FruitCalibration *self)
   g_autoptr (GPtrArray) ranges = g_ptr_array_new_with_free_func (g_free);
 
   for (int i = 0; i < model->graph->n_nodes; i++)
-    g_ptr_array_add (ranges, self->peaks[i] ? choose_ranges (model, &model->graph->nodes[i], self->peaks[i]) : NULL);
+    g_ptr_array_add (ranges, self->peaks[i]
+                                 ? choose_ranges (model, &model->graph->nodes[i], self->peaks[i])
+                                 : NULL);
   return fruit_model_with_ranges (model, (float *const *) ranges->pdata);
 }

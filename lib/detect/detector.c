@@ -39,7 +39,8 @@ check_options (const FruitDetectorOptions *options, GError **error)
          check_range ("iou-threshold", options->iou_threshold, 0, 1, error) &&
          check_range ("max-detections", options->max_detections, 1, G_MAXUINT, error) &&
          (options->input_size == FRUIT_INPUT_SIZE_AUTO ||
-          check_range ("input-size", options->input_size, FRUIT_MIN_INPUT_SIZE, FRUIT_MAX_INPUT_SIZE, error)) &&
+          check_range ("input-size", options->input_size, FRUIT_MIN_INPUT_SIZE,
+                       FRUIT_MAX_INPUT_SIZE, error)) &&
          check_range ("min-size", options->min_size, 0, 1, error) &&
          check_range ("max-size", options->max_size, options->min_size, 1, error) &&
          check_range ("precision", options->precision, 0, FRUIT_PRECISION_PORTABLE, error) &&
@@ -138,13 +139,15 @@ sum_up (FruitDetector *self, const FruitView *view)
 }
 
 static FruitFinding
-look (FruitDetector *self, FruitView *view, const FruitFrame *frame, FruitRect source, int input_size)
+look (FruitDetector *self, FruitView *view, const FruitFrame *frame, FruitRect source,
+      int input_size)
 {
   const FruitDetectorOptions *options = &self->options;
 
   fruit_view_load (view, frame, source, input_size);
   fruit_engine_run (view->engine, NULL);
-  fruit_view_decode (view, MAX (options->threshold * (options->keep_weak ? WEAK_SHARE : 1), MIN_CONFIDENCE));
+  fruit_view_decode (
+      view, MAX (options->threshold * (options->keep_weak ? WEAK_SHARE : 1), MIN_CONFIDENCE));
   filter_sizes (self, frame, view->candidates);
   fruit_suppressor_run (self->suppressor, view->candidates, options->iou_threshold);
   return sum_up (self, view);
@@ -152,7 +155,8 @@ look (FruitDetector *self, FruitView *view, const FruitFrame *frame, FruitRect s
 
 /* Looks at another size as well, and changes to it if it is judged better. */
 static gboolean
-try_size (FruitDetector *self, const FruitFrame *frame, FruitRect source, int input_size, FruitFinding *current)
+try_size (FruitDetector *self, const FruitFrame *frame, FruitRect source, int input_size,
+          FruitFinding *current)
 {
   FruitView *view = fruit_view_new (self->model, self->options.precision, self->options.threads);
   const FruitFinding trial = look (self, view, frame, source, input_size);
@@ -216,16 +220,19 @@ collect_objects (FruitDetector *self)
 
   for (guint i = 0; i < n; i++) {
     const FruitCandidate *candidate = &g_array_index (candidates, FruitCandidate, i);
-    const gboolean is_weak = self->options.keep_weak && candidate->confidence < self->options.threshold;
+    const gboolean is_weak =
+        self->options.keep_weak && candidate->confidence < self->options.threshold;
 
-    objects[i] = (FruitObject){ .box = candidate->box, .confidence = candidate->confidence,
+    objects[i] = (FruitObject){ .box = candidate->box,
+                                .confidence = candidate->confidence,
                                 .state = is_weak ? FRUIT_STATE_WEAK : FRUIT_STATE_DETECTED };
   }
   fruit_namer_run (self->namer, self->view, objects, n);
   self->detections.objects = objects;
   self->detections.n_objects = n;
   self->detections.truncated =
-      n < candidates->len && g_array_index (candidates, FruitCandidate, n).confidence >= self->options.threshold;
+      n < candidates->len &&
+      g_array_index (candidates, FruitCandidate, n).confidence >= self->options.threshold;
 }
 
 const FruitDetections *
@@ -279,8 +286,11 @@ fruit_input_size_parse (const char *text, int *size, GError **error)
   gint64 number = FRUIT_INPUT_SIZE_AUTO;
 
   if (text && g_ascii_strcasecmp (text, "auto") != 0 &&
-      !g_ascii_string_to_signed (text, 10, FRUIT_MIN_INPUT_SIZE, FRUIT_MAX_INPUT_SIZE, &number, NULL))
-    return fruit_fail (error, SETTING, "input-size must be auto or a number from %d to %d, not '%s'", FRUIT_MIN_INPUT_SIZE, FRUIT_MAX_INPUT_SIZE, text);
+      !g_ascii_string_to_signed (text, 10, FRUIT_MIN_INPUT_SIZE, FRUIT_MAX_INPUT_SIZE, &number,
+                                 NULL))
+    return fruit_fail (error, SETTING,
+                       "input-size must be auto or a number from %d to %d, not '%s'",
+                       FRUIT_MIN_INPUT_SIZE, FRUIT_MAX_INPUT_SIZE, text);
   *size = (int) number;
   return TRUE;
 }

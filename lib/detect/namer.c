@@ -5,7 +5,8 @@
 #include "base/error.h"
 
 /* With no kinds given, the kind that leads in the frame needs the first of these probabilities. Any
- * other needs the second, and a share of the vote: a row rarely mixes kinds, and the network often does. */
+ * other needs the second, and a share of the vote: a row rarely mixes kinds, and the network often
+ * does. */
 #define SURE_OF_LEADER 0.6f
 #define SURE_OF_OTHER 0.99f
 #define OTHER_SHARE 0.3f
@@ -55,8 +56,10 @@ choose_classes (FruitNamer *self, const FruitModel *model, const char *classes, 
     } else {
       g_autofree char *known = g_strjoinv (", ", model->classes);
 
-      return fruit_fail (error, SETTING, "classes '%s': %s knows %s, so it cannot tell '%s' from the rest; "
-                         "a single name may be any", classes, model->name, known, (char *) names->pdata[i]);
+      return fruit_fail (error, SETTING,
+                         "classes '%s': %s knows %s, so it cannot tell '%s' from the rest; "
+                         "a single name may be any",
+                         classes, model->name, known, (char *) names->pdata[i]);
     }
   }
   return TRUE;
@@ -68,7 +71,12 @@ fruit_namer_new (const FruitModel *model, const char *classes, gboolean still, G
   const int n = model->n_classes;
   FruitNamer *self = g_new (FruitNamer, 1);
 
-  *self = (FruitNamer){ n, g_new (GQuark, n), g_new (gboolean, n), .probabilities = g_new (float, n), .votes = g_new0 (float, n), .memory = still ? 0 : MEMORY };
+  *self = (FruitNamer){ n,
+                        g_new (GQuark, n),
+                        g_new (gboolean, n),
+                        .probabilities = g_new (float, n),
+                        .votes = g_new0 (float, n),
+                        .memory = still ? 0 : MEMORY };
   for (int i = 0; i < n; i++)
     self->labels[i] = g_quark_from_string (model->classes[i]);
   if (!choose_classes (self, model, classes ? classes : "", error))
@@ -122,7 +130,8 @@ find_leader (FruitNamer *self, const FruitView *view, const FruitObject *objects
   self->turnout *= self->memory;
   for (int i = 0; i < self->n_classes; i++)
     self->votes[i] *= self->memory;
-  for (guint k = 0; k < n_objects && objects[k].state == FRUIT_STATE_DETECTED; k++, self->turnout++) {
+  for (guint k = 0; k < n_objects && objects[k].state == FRUIT_STATE_DETECTED;
+       k++, self->turnout++) {
     classify (self, view, k);
     for (int i = 0; i < self->n_classes; i++)
       self->votes[i] += self->probabilities[i];
@@ -147,7 +156,10 @@ fruit_namer_run (FruitNamer *self, const FruitView *view, FruitObject *objects, 
 
     const int id = classify (self, view, k);
     const float p = self->probabilities[id];
-    const gboolean is_sure = !self->may_doubt || (id == leader ? p >= SURE_OF_LEADER : p >= SURE_OF_OTHER && self->votes[id] >= OTHER_SHARE * self->turnout);
+    const gboolean is_sure =
+        !self->may_doubt ||
+        (id == leader ? p >= SURE_OF_LEADER
+                      : p >= SURE_OF_OTHER && self->votes[id] >= OTHER_SHARE * self->turnout);
 
     objects[k].label = is_sure ? self->labels[id] : doubtful;
     objects[k].label_id = is_sure ? id : -1;

@@ -58,11 +58,13 @@ fruit_suppressor_run (FruitSuppressor *self, GArray *candidates, float iou_thres
       continue;
 
     const float side = fruit_box_longer_side (&ranked[i].box);
-    FruitGridWalk walk = fruit_grid_walk (&self->grid, centres[i], MIN (side * spread, (side + longest_side) / 2));
+    FruitGridWalk walk =
+        fruit_grid_walk (&self->grid, centres[i], MIN (side * spread, (side + longest_side) / 2));
 
     all[n_kept++] = ranked[i];
     for (guint other; fruit_grid_next (&walk, &other);) {
-      if (other > i && ranked[other].confidence >= 0 && fruit_box_iou (&ranked[i].box, &ranked[other].box) > iou_threshold)
+      if (other > i && ranked[other].confidence >= 0 &&
+          fruit_box_iou (&ranked[i].box, &ranked[other].box) > iou_threshold)
         ranked[other].confidence = -1;
     }
   }

@@ -18,7 +18,8 @@ fruit_view_new (FruitModel *model, FruitPrecision precision, int threads)
     .precision = precision,
     .threads = threads,
     /* Packs the weights now, so that the first frame does not wait for it. */
-    .engine = fruit_engine_new (model, precision, threads, FRUIT_INPUT_ALIGNMENT, FRUIT_INPUT_ALIGNMENT),
+    .engine =
+        fruit_engine_new (model, precision, threads, FRUIT_INPUT_ALIGNMENT, FRUIT_INPUT_ALIGNMENT),
     .candidates = g_array_new (FALSE, FALSE, sizeof (FruitCandidate)),
   };
   return self;
@@ -48,10 +49,12 @@ reshape (FruitView *self)
   for (int y = 0; y < height; y++) {
     const gsize first = y < self->height ? self->width : 0;
 
-    memset (self->engine->input + y * self->engine->input_stride + 4 * first, PADDING_LEVEL, 4 * (width - first));
+    memset (self->engine->input + y * self->engine->input_stride + 4 * first, PADDING_LEVEL,
+            4 * (width - first));
   }
   g_clear_pointer (&self->scaler, fruit_scaler_free);
-  self->scaler = fruit_scaler_new (self->format, self->source, self->width, self->height, self->engine->threads);
+  self->scaler = fruit_scaler_new (self->format, self->source, self->width, self->height,
+                                   self->engine->threads);
 }
 
 void
@@ -90,7 +93,8 @@ add_candidate (FruitView *self, FruitCandidate candidate)
 {
   const FruitGraph *graph = self->model->graph;
   const FruitHead *head = &graph->heads[candidate.head];
-  const FruitBox source = { self->source.x, self->source.y, self->source.width, self->source.height };
+  const FruitBox source = { self->source.x, self->source.y, self->source.width,
+                            self->source.height };
   const float scale[2] = { source.width / self->width, source.height / self->height };
   const int cell[2] = { candidate.x, candidate.y };
   float centre[2], size[2];
@@ -99,11 +103,14 @@ add_candidate (FruitView *self, FruitCandidate candidate)
     const float offset = 2 * fruit_sigmoid (field_of (self, &candidate, FRUIT_FIELD_X + axis)) - 1;
     const float logit = field_of (self, &candidate, FRUIT_FIELD_WIDTH + axis);
 
-    centre[axis] = (cell[axis] + 0.5f + CENTRE_REACH * offset) * graph->nodes[head->node].reduction * scale[axis];
-    size[axis] = head->anchors[candidate.anchor][axis] * expf (CLAMP (logit, -SIZE_LOGIT_LIMIT, SIZE_LOGIT_LIMIT)) * scale[axis];
+    centre[axis] = (cell[axis] + 0.5f + CENTRE_REACH * offset) *
+                   graph->nodes[head->node].reduction * scale[axis];
+    size[axis] = head->anchors[candidate.anchor][axis] *
+                 expf (CLAMP (logit, -SIZE_LOGIT_LIMIT, SIZE_LOGIT_LIMIT)) * scale[axis];
   }
 
-  const FruitBox box = fruit_box_around ((FruitPoint){ source.x + centre[0], source.y + centre[1] }, size[0], size[1]);
+  const FruitBox box = fruit_box_around ((FruitPoint){ source.x + centre[0], source.y + centre[1] },
+                                         size[0], size[1]);
   candidate.box = fruit_box_intersect (&box, &source);
   candidate.confidence = fruit_sigmoid (field_of (self, &candidate, FRUIT_FIELD_OBJECTNESS));
   if (isfinite (box.x + box.y) && MIN (candidate.box.width, candidate.box.height) >= 1)
@@ -121,14 +128,16 @@ fruit_view_decode (FruitView *self, float min_confidence)
     const FruitMap *map = &self->engine->heads[head];
 
     for (int anchor = 0; anchor < graph->heads[head].n_anchors; anchor++) {
-      const int channel = anchor * (FRUIT_FIELD_CLASSES + self->model->n_classes) + FRUIT_FIELD_OBJECTNESS;
+      const int channel =
+          anchor * (FRUIT_FIELD_CLASSES + self->model->n_classes) + FRUIT_FIELD_OBJECTNESS;
 
       for (int y = 0; y < map->height; y++) {
         const float *logit = fruit_map_at (map, 0, y, channel);
 
         for (int x = 0; x < map->width; x++, logit += map->column_stride) {
           if (*logit >= min_logit)
-            add_candidate (self, (FruitCandidate){ .head = head, .anchor = anchor, .x = x, .y = y });
+            add_candidate (self,
+                           (FruitCandidate){ .head = head, .anchor = anchor, .x = x, .y = y });
         }
       }
     }

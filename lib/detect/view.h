@@ -28,6 +28,7 @@ void fruit_view_load (FruitView *self, const FruitFrame *frame, FruitRect source
 /* Fills `candidates` with the engine's boxes of at least this confidence. */
 void fruit_view_decode (FruitView *self, float min_confidence);
 
-float fruit_view_get_class_logit (const FruitView *self, const FruitCandidate *candidate, int class);
+float fruit_view_get_class_logit (const FruitView *self, const FruitCandidate *candidate,
+                                  int class);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitView, fruit_view_free)

@@ -21,7 +21,8 @@ void
 fruit_zoom_init (FruitZoom *self, int home, int native)
 {
   /* The first frame has no trial, so that its result comes at once. */
-  *self = (FruitZoom){ MIN (home, native), native, MIN (home, native), .wait = 1, .interval = SHORTEST_INTERVAL };
+  *self = (FruitZoom){ MIN (home, native), native, MIN (home, native), .wait = 1,
+                       .interval = SHORTEST_INTERVAL };
 }
 
 /* 0 if there is no size worth a trial. */
@@ -48,7 +49,8 @@ size_below (const FruitZoom *self, int size)
 }
 
 int
-fruit_zoom_suggest (const FruitZoom *self, const FruitFinding *finding, int sizes[FRUIT_ZOOM_MAX_TRIALS])
+fruit_zoom_suggest (const FruitZoom *self, const FruitFinding *finding,
+                    int sizes[FRUIT_ZOOM_MAX_TRIALS])
 {
   const int size = finding->input_size;
   const gboolean is_scant = finding->evidence < SCANT_EVIDENCE;

@@ -1,5 +1,6 @@
 /* What input-size=auto decides. The networks know fruit of about 10 to 120 pixels, so a fixed size
- * loses far fruit in 4K and close fruit on a phone. Sizes go in steps of two from the model's own. */
+ * loses far fruit in 4K and close fruit on a phone. Sizes go in steps of two from the model's own.
+ */
 #pragma once
 
 #include <glib.h>
@@ -24,12 +25,15 @@ typedef struct {
 void fruit_zoom_init (FruitZoom *self, int home, int native);
 
 /* The other sizes that this finding calls for, nearest first. Returns how many. */
-int fruit_zoom_suggest (const FruitZoom *self, const FruitFinding *finding, int sizes[FRUIT_ZOOM_MAX_TRIALS]);
+int fruit_zoom_suggest (const FruitZoom *self, const FruitFinding *finding,
+                        int sizes[FRUIT_ZOOM_MAX_TRIALS]);
 
-gboolean fruit_zoom_prefers (const FruitZoom *self, const FruitFinding *trial, const FruitFinding *current);
+gboolean fruit_zoom_prefers (const FruitZoom *self, const FruitFinding *trial,
+                             const FruitFinding *current);
 
 /* For video, once a frame: a size to try on this frame too, or 0. */
 int fruit_zoom_next_trial (FruitZoom *self, const FruitFinding *current);
 
 /* Returns whether to move to the size tried, which takes two wins in a row. */
-gboolean fruit_zoom_end_trial (FruitZoom *self, const FruitFinding *trial, const FruitFinding *current);
+gboolean fruit_zoom_end_trial (FruitZoom *self, const FruitFinding *trial,
+                               const FruitFinding *current);

@@ -25,11 +25,12 @@ static void
 scatter_words (guint8 *packed, const void *words, gsize n_words)
 {
   for (gsize i = 0; i < n_words; i++)
-    memcpy (packed + i * FRUIT_WEIGHT_ROW_BYTES, (const guint8 *) words + i * FRUIT_WORD_BYTES, FRUIT_WORD_BYTES);
+    memcpy (packed + i * FRUIT_WEIGHT_ROW_BYTES, (const guint8 *) words + i * FRUIT_WORD_BYTES,
+            FRUIT_WORD_BYTES);
 }
 
-/* Rounds the other way those weights that were closest to it, until the errors cancel. Inputs are all
- * positive and neighbours are alike, so it is the errors' sum that reaches the output. */
+/* Rounds the other way those weights that were closest to it, until the errors cancel. Inputs are
+ * all positive and neighbours are alike, so it is the errors' sum that reaches the output. */
 static void
 balance_rounding (const float *weights, float gain, gint8 *bytes, gsize end, gsize step)
 {
@@ -58,7 +59,8 @@ quantise_bytes (const float *weights, gsize n, gsize plane_size, gint8 *bytes)
 
   /* Rounding adds less than two to a pair's sum, which leaves it within the kernels' 128. */
   for (gsize i = 0; i < n; i += 2)
-    largest = MAX (largest, MAX (fabsf (weights[i] + weights[i + 1]), MAX (fabsf (weights[i]), fabsf (weights[i + 1]))));
+    largest = MAX (largest, MAX (fabsf (weights[i] + weights[i + 1]),
+                                 MAX (fabsf (weights[i]), fabsf (weights[i + 1]))));
   for (gsize i = 0; i < n; i++)
     bytes[i] = (gint8) lrintf (weights[i] * (127 / largest));
   for (gsize plane = 0; plane_size > LANES && plane < n; plane += plane_size) {
@@ -80,7 +82,8 @@ quantise_shorts (const float *weights, gsize n, float largest_input, gint16 *sho
     total += fabsf (weights[i]);
   }
 
-  const float unit = MAX (largest / G_MAXINT16, total / (0.999f * (float) G_MAXINT32 / largest_input - n / 2.0f));
+  const float unit =
+      MAX (largest / G_MAXINT16, total / (0.999f * (float) G_MAXINT32 / largest_input - n / 2.0f));
   for (gsize i = 0; i < n; i++)
     shorts[i] = (gint16) lrintf (weights[i] / unit);
   return unit;
@@ -98,14 +101,16 @@ pack_direct (const FruitStep *step, int byte_offset, const Filter *filter)
     int sum = 0;
 
     bytes = g_new (gint8, n_taps * LANES);
-    *filter->scale = quantise_bytes (filter->weights, n_taps * LANES, n_taps / step->inputs->len * LANES, bytes);
+    *filter->scale =
+        quantise_bytes (filter->weights, n_taps * LANES, n_taps / step->inputs->len * LANES, bytes);
     for (gsize i = 0; i < n_taps * LANES; i++)
       sum += bytes[i];
     *filter->bias += *filter->scale * (float) sum * (float) byte_offset;
   }
   for (gsize tap = 0; tap < n_taps; tap++)
     scatter_words (filter->packed + tap * words * FRUIT_WEIGHT_ROW_BYTES,
-                   bytes ? (const void *) (bytes + tap * LANES) : filter->weights + tap * LANES, words);
+                   bytes ? (const void *) (bytes + tap * LANES) : filter->weights + tap * LANES,
+                   words);
 }
 
 static void
@@ -121,7 +126,8 @@ pack_winograd (const FruitStep *step, const Filter *filter)
   };
   /* The sums of the input transform's positive and of its negative coefficients. */
   static const float rise[SIDE] = { 5, 2, 5, 3, 3, 5 }, fall[SIDE] = { 5, 8, 5, 3, 3, 5 };
-  const gsize n = (gsize) step->inputs->len * LANES, n_words = (gsize) step->inputs->len * step->job.words;
+  const gsize n = (gsize) step->inputs->len * LANES,
+              n_words = (gsize) step->inputs->len * step->job.words;
   g_autofree float *weights = g_new (float, n);
   g_autofree gint16 *shorts = g_new (gint16, n);
 
@@ -139,7 +145,9 @@ pack_winograd (const FruitStep *step, const Filter *filter)
       }
     }
     filter->scale[(gsize) point * LANES] =
-        is_integer ? quantise_shorts (weights, n, 255 * (rise[y] * rise[x] + fall[y] * fall[x]), shorts) : 1;
+        is_integer
+            ? quantise_shorts (weights, n, 255 * (rise[y] * rise[x] + fall[y] * fall[x]), shorts)
+            : 1;
     scatter_words (filter->packed + point * n_words * FRUIT_WEIGHT_ROW_BYTES,
                    is_integer ? (const void *) shorts : weights, n_words);
   }
@@ -184,12 +192,13 @@ fruit_pack_conv (FruitStep *step, const FruitPlan *plan, const FruitNode *norm)
   const gsize n_taps = (gsize) conv->kernel * conv->kernel, n_planes = step->outputs->len;
 
   step->job.words = count_words (step);
-  const gsize plane_bytes = (is_winograd ? POINTS : n_taps) * step->inputs->len * step->job.words * FRUIT_WEIGHT_ROW_BYTES;
+  const gsize plane_bytes = (is_winograd ? POINTS : n_taps) * step->inputs->len * step->job.words *
+                            FRUIT_WEIGHT_ROW_BYTES;
   const gsize scales_per_plane = is_winograd ? POINTS * LANES : LANES;
   guint8 *packed = allocate (n_planes * plane_bytes);
   float *scale = allocate (n_planes * scales_per_plane * sizeof *scale);
   float *bias = allocate (n_planes * LANES * sizeof *bias);
-  g_autofree float *weights = g_new0 (float, step->inputs->len * n_taps * LANES);
+  g_autofree float *weights = g_new0 (float, step->inputs->len *n_taps *LANES);
 
   for (gsize p = 0, channel = 0; p < n_planes; p++) {
     const FruitPlane *plane = fruit_plane_at (step->outputs, p);
@@ -225,7 +234,8 @@ fruit_pack_affine (FruitStep *step, const FruitModel *model, const FruitNode *no
   int channel = 0;
 
   for (gsize p = 0; p < n_planes; p++) {
-    const FruitPlane *in = fruit_plane_at (step->inputs, p), *out = fruit_plane_at (step->outputs, p);
+    const FruitPlane *in = fruit_plane_at (step->inputs, p),
+                     *out = fruit_plane_at (step->outputs, p);
 
     for (int c = 0; c < in->channels; c++, channel++) {
       float gain = 1, offset = 0;

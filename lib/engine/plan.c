@@ -28,7 +28,8 @@ planes_new (void)
 static GArray *
 planes_for_channels (int channels)
 {
-  GArray *planes = g_array_set_size (planes_new (), fruit_divide_up (channels, FRUIT_PLANE_CHANNELS));
+  GArray *planes =
+      g_array_set_size (planes_new (), fruit_divide_up (channels, FRUIT_PLANE_CHANNELS));
 
   for (guint i = 0; i < planes->len; i++, channels -= FRUIT_PLANE_CHANNELS)
     fruit_plane_at (planes, i)->channels = MIN (channels, FRUIT_PLANE_CHANNELS);
@@ -68,8 +69,8 @@ choose_kernel (const FruitKernels *kernels, FruitStepKind kind, FruitStorage in)
 
 /* Takes both lists. The step returned is valid until the next is added. */
 static FruitStep *
-add_step (Planner *planner, FruitStepKind kind, const FruitNode *node, GArray *inputs, GArray *outputs,
-          FruitStorage out_storage)
+add_step (Planner *planner, FruitStepKind kind, const FruitNode *node, GArray *inputs,
+          GArray *outputs, FruitStorage out_storage)
 {
   FruitPlan *plan = planner->plan;
   const FruitStorage in = inputs->len ? storage_of (planner, inputs, 0) : FRUIT_STORAGE_U8;
@@ -106,7 +107,8 @@ uniform_planes (Planner *planner, int node)
   gboolean as_floats = FALSE;
 
   for (guint i = 0; i < planes->len; i++)
-    as_floats |= fruit_plane_at (planes, i)->step == 0 || storage_of (planner, planes, i) == FRUIT_STORAGE_F32;
+    as_floats |= fruit_plane_at (planes, i)->step == 0 ||
+                 storage_of (planner, planes, i) == FRUIT_STORAGE_F32;
 
   for (guint i = 0; as_floats && i < planes->len; i++) {
     FruitPlane *plane = fruit_plane_at (planes, i);
@@ -114,9 +116,10 @@ uniform_planes (Planner *planner, int node)
     if (storage_of (planner, planes, i) == FRUIT_STORAGE_F32)
       continue;
 
-    FruitStep *step = add_step (planner, plane->step == 0 ? FRUIT_STEP_UNPACK : FRUIT_STEP_AFFINE,
-                                &planner->graph->nodes[node], g_array_append_vals (planes_new (), plane, 1),
-                                planes_for_channels (plane->channels), FRUIT_STORAGE_F32);
+    FruitStep *step =
+        add_step (planner, plane->step == 0 ? FRUIT_STEP_UNPACK : FRUIT_STEP_AFFINE,
+                  &planner->graph->nodes[node], g_array_append_vals (planes_new (), plane, 1),
+                  planes_for_channels (plane->channels), FRUIT_STORAGE_F32);
     set_units (step->outputs, NULL);
     fruit_pack_affine (step, planner->plan->model, NULL);
     *plane = *fruit_plane_at (step->outputs, 0);
@@ -152,7 +155,8 @@ plan_gate (Planner *planner, const FruitNode *conv, int gate)
 {
   GArray *inputs = uniform_planes (planner, conv->inputs[0]);
   const FruitStorage storage = storage_of (planner, inputs, 0);
-  FruitStep *step = add_step (planner, FRUIT_STEP_GATE, conv, inputs, g_array_copy (inputs), storage);
+  FruitStep *step =
+      add_step (planner, FRUIT_STEP_GATE, conv, inputs, g_array_copy (inputs), storage);
 
   for (guint i = 0; storage == FRUIT_STORAGE_U8 && i < step->outputs->len; i++) {
     for (int c = 0; c < FRUIT_PLANE_CHANNELS; c++)
@@ -169,11 +173,13 @@ plan_conv (Planner *planner, int index)
   const FruitNode *node = &planner->graph->nodes[index];
   const int norm = sole_reader (planner, index, FRUIT_OP_NORM);
   const gboolean reads_image = plan->is_integer && node->inputs[0] == 0;
-  GArray *inputs = reads_image ? g_array_copy (planner->values[0]) : uniform_planes (planner, node->inputs[0]);
-  const gboolean is_winograd = node->kernel == 3 && node->stride == 1 && node->inputs[0] != 0 &&
+  GArray *inputs =
+      reads_image ? g_array_copy (planner->values[0]) : uniform_planes (planner, node->inputs[0]);
+  const gboolean is_winograd =
+      node->kernel == 3 && node->stride == 1 && node->inputs[0] != 0 &&
       (storage_of (planner, inputs, 0) == FRUIT_STORAGE_F32 || plan->kernels->bytes_suit_winograd);
-  FruitStep *step = add_step (planner, is_winograd ? FRUIT_STEP_WINOGRAD : FRUIT_STEP_CONV, node, inputs,
-                              planes_for_channels (node->channels), FRUIT_STORAGE_F32);
+  FruitStep *step = add_step (planner, is_winograd ? FRUIT_STEP_WINOGRAD : FRUIT_STEP_CONV, node,
+                              inputs, planes_for_channels (node->channels), FRUIT_STORAGE_F32);
 
   step->job.kernel = node->kernel;
   step->job.stride = node->stride;
@@ -187,7 +193,8 @@ plan_norm (Planner *planner, int index)
 {
   const FruitNode *node = &planner->graph->nodes[index];
   GArray *inputs = uniform_planes (planner, node->inputs[0]);
-  FruitStep *step = add_step (planner, FRUIT_STEP_AFFINE, node, inputs, g_array_copy (inputs), FRUIT_STORAGE_F32);
+  FruitStep *step =
+      add_step (planner, FRUIT_STEP_AFFINE, node, inputs, g_array_copy (inputs), FRUIT_STORAGE_F32);
 
   planner->values[end_with_relu (planner, step, index)] = g_array_ref (step->outputs);
   fruit_pack_affine (step, planner->plan->model, node);
@@ -198,7 +205,8 @@ plan_resampling (Planner *planner, int index, FruitStepKind kind)
 {
   const FruitNode *node = &planner->graph->nodes[index];
   GArray *inputs = uniform_planes (planner, node->inputs[0]);
-  FruitStep *step = add_step (planner, kind, node, inputs, g_array_copy (inputs), storage_of (planner, inputs, 0));
+  FruitStep *step = add_step (planner, kind, node, inputs, g_array_copy (inputs),
+                              storage_of (planner, inputs, 0));
 
   step->job.kernel = node->kernel;
   step->job.stride = node->stride;
@@ -257,7 +265,10 @@ plan_node (Planner *planner, int index)
 static void
 assign_stages (FruitPlan *plan)
 {
-  enum { NO_READER = -1, MANY_STAGES = -2 };
+  enum {
+    NO_READER = -1,
+    MANY_STAGES = -2
+  };
   g_autofree gboolean *is_read_with_border = g_new0 (gboolean, plan->n_steps);
 
   for (int i = 0; i < plan->n_steps; i++)

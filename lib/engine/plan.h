@@ -73,5 +73,6 @@ fruit_step_window (const FruitStep *step)
 static inline int
 fruit_step_window_top (const FruitStep *step, int y)
 {
-  return step->kind == FRUIT_STEP_UPSAMPLE ? y / 2 : y * step->job.stride - (step->job.kernel - 1) / 2;
+  return step->kind == FRUIT_STEP_UPSAMPLE ? y / 2
+                                           : y * step->job.stride - (step->job.kernel - 1) / 2;
 }

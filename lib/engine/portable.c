@@ -54,8 +54,9 @@ convolve_row (const Portable *self, const FruitNode *node, int y)
   const FruitModel *model = self->parent.model;
   const float *bias = fruit_model_get_param (model, node, 1);
   const int width = width_of (self, self->node), n_taps = node->kernel * node->kernel;
-  const int in_channels = model->graph->nodes[node->inputs[0]].channels, depth = in_channels * n_taps;
-  g_autofree float *patches = g_new0 (float, (gsize) width * depth);
+  const int in_channels = model->graph->nodes[node->inputs[0]].channels,
+            depth = in_channels * n_taps;
+  g_autofree float *patches = g_new0 (float, (gsize) width *depth);
   float *out = pixel_at (self, self->node, 0, y);
 
   for (int x = 0; x < width; x++) {
@@ -68,8 +69,9 @@ convolve_row (const Portable *self, const FruitNode *node, int y)
     if (bias)
       memcpy (out + (gsize) x * node->channels, bias, node->channels * sizeof *bias);
   }
-  cblas_sgemm (CblasRowMajor, CblasNoTrans, CblasTrans, width, node->channels, depth, 1, patches, depth,
-               fruit_model_get_param (model, node, 0), depth, bias ? 1 : 0, out, node->channels);
+  cblas_sgemm (CblasRowMajor, CblasNoTrans, CblasTrans, width, node->channels, depth, 1, patches,
+               depth, fruit_model_get_param (model, node, 0), depth, bias ? 1 : 0, out,
+               node->channels);
 }
 
 static void
@@ -129,7 +131,8 @@ compute_pixel (const Portable *self, const FruitNode *node, int x, int y)
     break;
   case FRUIT_OP_CONCAT:
     for (int i = 0; i < node->n_inputs; out += nodes[node->inputs[i++]].channels)
-      memcpy (out, pixel_at (self, node->inputs[i], x, y), nodes[node->inputs[i]].channels * sizeof *out);
+      memcpy (out, pixel_at (self, node->inputs[i], x, y),
+              nodes[node->inputs[i]].channels * sizeof *out);
     break;
   default:
     g_assert_not_reached ();
@@ -177,7 +180,8 @@ portable_run (FruitEngine *engine, GArray *times)
     }
     if (times) {
       const FruitLayerTime time = { node->name, "portable", FALSE,
-                                    fruit_node_count_macs (graph, node, engine->width, engine->height),
+                                    fruit_node_count_macs (graph, node, engine->width,
+                                                           engine->height),
                                     (fruit_engine_now () - start) * engine->threads };
 
       g_array_append_val (times, time);
@@ -188,8 +192,12 @@ portable_run (FruitEngine *engine, GArray *times)
     const int node = graph->heads[i].node;
     const gsize channels = graph->nodes[node].channels;
 
-    engine->heads[i] = (FruitMap){ self->maps[node], width_of (self, node), height_of (self, node),
-                                   width_of (self, node) * channels, channels, 16 };
+    engine->heads[i] = (FruitMap){ self->maps[node],
+                                   width_of (self, node),
+                                   height_of (self, node),
+                                   width_of (self, node) * channels,
+                                   channels,
+                                   16 };
   }
 }
 

@@ -32,7 +32,8 @@ demand (Scheduler *scheduler, int index, int end)
   const FruitStep *step = &scheduler->plan->steps[index];
   int *kept_rows = scheduler->schedule->kept_rows, *next_row = scheduler->next_row;
 
-  for (; next_row[index] < MIN (end, height_of (scheduler, index)); next_row[index] += fruit_step_rows (step)) {
+  for (; next_row[index] < MIN (end, height_of (scheduler, index));
+       next_row[index] += fruit_step_rows (step)) {
     const FruitCall call = { index, next_row[index] };
     const int top = fruit_step_window_top (step, call.y);
 
@@ -89,7 +90,8 @@ void
 fruit_schedule_init (FruitSchedule *self, const FruitPlan *plan, int height, int n_stripes)
 {
   g_autofree int *next_row = g_new (int, plan->n_steps);
-  Scheduler scheduler = { self, plan, height, g_array_new (FALSE, FALSE, sizeof (FruitCall)), next_row };
+  Scheduler scheduler = { self, plan, height, g_array_new (FALSE, FALSE, sizeof (FruitCall)),
+                          next_row };
   guint n_starts = 0;
 
   *self = (FruitSchedule){
@@ -100,7 +102,8 @@ fruit_schedule_init (FruitSchedule *self, const FruitPlan *plan, int height, int
   for (int i = 0; i < plan->n_steps; i++) {
     const int rows = fruit_step_rows (&plan->steps[i]);
 
-    self->kept_rows[i] = plan->steps[i].stage == i ? fruit_round_up (height_of (&scheduler, i), rows) : rows;
+    self->kept_rows[i] =
+        plan->steps[i].stage == i ? fruit_round_up (height_of (&scheduler, i), rows) : rows;
   }
 
   for (int stage = 1; stage < plan->n_steps; stage++) {

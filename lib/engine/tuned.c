@@ -38,7 +38,8 @@ typedef struct {
 static guint8 *
 row_of (const Tuned *self, const Buffer *buffer, int stripe, int y)
 {
-  return self->arena + buffer->offset + stripe * buffer->stripe_bytes + y % buffer->n_rows * buffer->row_bytes;
+  return self->arena + buffer->offset + stripe * buffer->stripe_bytes +
+         y % buffer->n_rows * buffer->row_bytes;
 }
 
 static int
@@ -66,7 +67,8 @@ gather_taps (const Tuned *self, const FruitStep *step, int stripe, int y)
 
     for (int row = top; row < top + window; row++) {
       const int nearest = CLAMP (row, 0, buffer->height - 1);
-      const guint8 *pixels = row == nearest || step->kind == FRUIT_STEP_MAX_POOL
+      const guint8 *pixels =
+          row == nearest || step->kind == FRUIT_STEP_MAX_POOL
               ? row_of (self, buffer, stripe, nearest) + plane->index * buffer->plane_bytes
               : self->zeros;
 
@@ -97,8 +99,9 @@ run_call (const Tuned *self, FruitCall call, int stripe)
   /* The last tile may have run over the margin. */
   for (int i = 0; buffer->width % FRUIT_TILE_MULTIPLE != 0 && i < rows; i++) {
     for (int plane = 0; plane < job.n_out_planes; plane++)
-      memset (job.out[i] + plane * buffer->plane_bytes + (gsize) buffer->width * buffer->pixel_bytes, 0,
-              (gsize) FRUIT_ROW_MARGIN * buffer->pixel_bytes);
+      memset (job.out[i] + plane * buffer->plane_bytes +
+                  (gsize) buffer->width * buffer->pixel_bytes,
+              0, (gsize) FRUIT_ROW_MARGIN * buffer->pixel_bytes);
   }
 }
 
@@ -122,18 +125,21 @@ static void
 report_times (const Tuned *self, GArray *times)
 {
   static const char *const methods[] = {
-    [FRUIT_STEP_UNPACK] = "unpack",     [FRUIT_STEP_CONV] = "direct",   [FRUIT_STEP_GATE] = "gate",
-    [FRUIT_STEP_WINOGRAD] = "winograd", [FRUIT_STEP_AFFINE] = "affine", [FRUIT_STEP_MAX_POOL] = "pool",
+    [FRUIT_STEP_UNPACK] = "unpack",     [FRUIT_STEP_CONV] = "direct",
+    [FRUIT_STEP_GATE] = "gate",         [FRUIT_STEP_WINOGRAD] = "winograd",
+    [FRUIT_STEP_AFFINE] = "affine",     [FRUIT_STEP_MAX_POOL] = "pool",
     [FRUIT_STEP_UPSAMPLE] = "upsample",
   };
   const FruitEngine *engine = &self->parent;
 
   for (int i = 1; i < self->plan->n_steps; i++) {
     const FruitStep *step = &self->plan->steps[i];
-    FruitLayerTime time = { step->node->name, methods[step->kind], step->in_storage == FRUIT_STORAGE_U8 };
+    FruitLayerTime time = { step->node->name, methods[step->kind],
+                            step->in_storage == FRUIT_STORAGE_U8 };
 
     if (step->job.weights)
-      time.macs = fruit_node_count_macs (engine->model->graph, step->node, engine->width, engine->height);
+      time.macs =
+          fruit_node_count_macs (engine->model->graph, step->node, engine->width, engine->height);
     for (int stripe = 0; stripe < self->schedule.n_stripes; stripe++) {
       time.seconds += self->stripes[stripe].seconds[i];
       self->stripes[stripe].seconds[i] = 0;
@@ -191,13 +197,16 @@ lay_out_buffer (Tuned *self, int index, gsize offset)
   buffer->pixel_bytes = index == 0 ? FRUIT_WORD_BYTES : fruit_pixel_bytes (step->job.out_storage);
 
   const gsize margin = whole_lines ((gsize) FRUIT_ROW_MARGIN * buffer->pixel_bytes);
-  buffer->plane_bytes = 2 * margin + whole_lines ((gsize) fruit_round_up (buffer->width, FRUIT_TILE_MULTIPLE) * buffer->pixel_bytes);
+  buffer->plane_bytes =
+      2 * margin + whole_lines ((gsize) fruit_round_up (buffer->width, FRUIT_TILE_MULTIPLE) *
+                                buffer->pixel_bytes);
   buffer->row_bytes = buffer->plane_bytes * step->outputs->len;
   buffer->offset = offset + margin;
 
   /* The unused pixels of a strided reader's last tile lie past the row; they must not be past the
    * arena, nor in rows that another thread is writing. */
-  const gsize size = buffer->n_rows * buffer->row_bytes + (gsize) 4 * FRUIT_TILE_MULTIPLE * buffer->pixel_bytes;
+  const gsize size =
+      buffer->n_rows * buffer->row_bytes + (gsize) 4 * FRUIT_TILE_MULTIPLE * buffer->pixel_bytes;
   buffer->stripe_bytes = step->stage == index ? 0 : size;
   return size + (self->schedule.n_stripes - 1) * buffer->stripe_bytes;
 }
@@ -229,7 +238,8 @@ allocate_stripes (Tuned *self)
     if (step->kind == FRUIT_STEP_WINOGRAD)
       needed = fruit_winograd_scratch_bytes ((int) step->inputs->len);
     else if (step->kind == FRUIT_STEP_MAX_POOL)
-      needed = fruit_max_pool_scratch_bytes (self->buffers[i].width * step->job.stride, step->job.kernel);
+      needed = fruit_max_pool_scratch_bytes (self->buffers[i].width * step->job.stride,
+                                             step->job.kernel);
     scratch_bytes = MAX (scratch_bytes, needed);
     n_taps = MAX (n_taps, count_taps (step));
   }

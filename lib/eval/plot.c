@@ -11,13 +11,13 @@
 
 /* Okabe and Ito's, which stay apart for the colour-blind. */
 static const double colours[][3] = {
-  { 0.1, 0.1, 0.1 }, { 0.84, 0.37, 0 }, { 0, 0.45, 0.7 }, { 0, 0.62, 0.45 },
-  { 0.8, 0.47, 0.65 }, { 0.9, 0.62, 0 }, { 0.34, 0.71, 0.91 },
+  { 0.1, 0.1, 0.1 },   { 0.84, 0.37, 0 }, { 0, 0.45, 0.7 },     { 0, 0.62, 0.45 },
+  { 0.8, 0.47, 0.65 }, { 0.9, 0.62, 0 },  { 0.34, 0.71, 0.91 },
 };
 
 /* `align` is 0 for text that starts at x, and 1 for text that ends there. */
 static void G_GNUC_PRINTF (5, 6)
-write_text (cairo_t *cairo, double x, double y, double align, const char *format, ...)
+    write_text (cairo_t *cairo, double x, double y, double align, const char *format, ...)
 {
   g_autoptr (PangoLayout) layout = pango_cairo_create_layout (cairo);
   g_autoptr (PangoFontDescription) font = pango_font_description_from_string ("Sans 15px");
@@ -74,9 +74,11 @@ draw_series (cairo_t *cairo, const FruitPlotSeries *series, int index)
 }
 
 gboolean
-fruit_plot_precision_recall (const FruitPlotSeries *series, int n_series, const char *path, GError **error)
+fruit_plot_precision_recall (const FruitPlotSeries *series, int n_series, const char *path,
+                             GError **error)
 {
-  cairo_surface_t *surface = cairo_image_surface_create (CAIRO_FORMAT_RGB24, LEFT + SIDE + LEGEND_WIDTH, TOP + SIDE + 70);
+  cairo_surface_t *surface =
+      cairo_image_surface_create (CAIRO_FORMAT_RGB24, LEFT + SIDE + LEGEND_WIDTH, TOP + SIDE + 70);
   cairo_t *cairo = cairo_create (surface);
 
   cairo_set_source_rgb (cairo, 1, 1, 1);
@@ -88,7 +90,8 @@ fruit_plot_precision_recall (const FruitPlotSeries *series, int n_series, const 
 
   const gboolean is_written = cairo_surface_write_to_png (surface, path) == CAIRO_STATUS_SUCCESS;
   if (!is_written)
-    g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (errno), "%s: %s", path, g_strerror (errno));
+    g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (errno), "%s: %s", path,
+                 g_strerror (errno));
   cairo_surface_destroy (surface);
   return is_written;
 }

@@ -80,7 +80,8 @@ fruit_scorer_add (FruitScorer *self, const FruitDetections *detections, const GA
     const FruitLabel *label = &g_array_index (labels, FruitLabel, i);
 
     if (takes_all || label->class == self->class)
-      targets[n_targets++] = (Target){ fruit_box_scale (&label->box, detections->width, detections->height) };
+      targets[n_targets++] =
+          (Target){ fruit_box_scale (&label->box, detections->width, detections->height) };
   }
   self->n_labels += n_targets;
 
@@ -88,7 +89,8 @@ fruit_scorer_add (FruitScorer *self, const FruitDetections *detections, const GA
     const FruitObject *object = &detections->objects[i];
 
     if (takes_all || object->label == self->label) {
-      const Outcome outcome = { object->confidence, claim_targets (&object->box, targets, n_targets) };
+      const Outcome outcome = { object->confidence,
+                                claim_targets (&object->box, targets, n_targets) };
 
       g_array_append_val (self->outcomes, outcome);
     }
@@ -106,7 +108,8 @@ trace_curve (const FruitScorer *self, const guint *order, int iou, FruitCurve *c
     const Outcome *outcome = &g_array_index (self->outcomes, Outcome, order[rank]);
 
     found += outcome->hits >> iou & 1;
-    while (reached + 1 < FRUIT_RECALL_POINTS && (double) found / self->n_labels >= (reached + 1) * 0.01)
+    while (reached + 1 < FRUIT_RECALL_POINTS &&
+           (double) found / self->n_labels >= (reached + 1) * 0.01)
       curve->confidence[++reached] = outcome->confidence;
     if (reached >= 0)
       curve->precision[reached] = MAX (curve->precision[reached], (double) found / (rank + 1));
@@ -123,7 +126,8 @@ void
 fruit_scorer_finish (FruitScorer *self, FruitScore *score)
 {
   FruitRanking ranking = { 0 };
-  const guint *order = fruit_rank (&ranking, (const float *) self->outcomes->data, sizeof (Outcome), self->outcomes->len);
+  const guint *order = fruit_rank (&ranking, (const float *) self->outcomes->data, sizeof (Outcome),
+                                   self->outcomes->len);
 
   *score = (FruitScore){ self->n_labels };
   for (int iou = 0; iou < FRUIT_N_IOUS && self->n_labels > 0; iou++) {

@@ -1,4 +1,5 @@
-/* Average precision as COCO defines it, with IoU 0.2 added for comparison with the FruitDet paper. */
+/* Average precision as COCO defines it, with IoU 0.2 added for comparison with the FruitDet paper.
+ */
 #pragma once
 
 #include "data/dataset.h"
@@ -11,7 +12,8 @@ enum {
   FRUIT_N_IOUS = FRUIT_IOU_50 + 10,
 };
 
-/* At recalls of 0, 0.01, ... 1: the best precision from there on, and the confidence that gets there. */
+/* At recalls of 0, 0.01, ... 1: the best precision from there on, and the confidence that gets
+ * there. */
 typedef struct {
   double precision[FRUIT_RECALL_POINTS], confidence[FRUIT_RECALL_POINTS];
 } FruitCurve;

@@ -58,29 +58,36 @@ fruit_canvas_outline (const FruitFrame *frame, FruitRect rect, int thickness, Fr
   const int across = MIN (thickness, rect.width), down = MIN (thickness, rect.height);
 
   fruit_canvas_fill (frame, (FruitRect){ rect.x, rect.y, rect.width, down }, paint);
-  fruit_canvas_fill (frame, (FruitRect){ rect.x, rect.y + rect.height - down, rect.width, down }, paint);
+  fruit_canvas_fill (frame, (FruitRect){ rect.x, rect.y + rect.height - down, rect.width, down },
+                     paint);
   fruit_canvas_fill (frame, (FruitRect){ rect.x, rect.y, across, rect.height }, paint);
-  fruit_canvas_fill (frame, (FruitRect){ rect.x + rect.width - across, rect.y, across, rect.height }, paint);
+  fruit_canvas_fill (
+      frame, (FruitRect){ rect.x + rect.width - across, rect.y, across, rect.height }, paint);
 }
 
 void
-fruit_canvas_line (const FruitFrame *frame, FruitPoint from, FruitPoint to, int thickness, FruitPaint paint)
+fruit_canvas_line (const FruitFrame *frame, FruitPoint from, FruitPoint to, int thickness,
+                   FruitPaint paint)
 {
   const float dx = to.x - from.x, dy = to.y - from.y;
   /* One rectangle for each step of the staircase. */
   const int n_steps = (int) MIN (fabsf (dx), fabsf (dy)) + 1;
 
   for (int i = 0; i < n_steps; i++) {
-    const float x = from.x + dx * (i + (dx < 0)) / n_steps, y = from.y + dy * (i + (dy < 0)) / n_steps;
+    const float x = from.x + dx * (i + (dx < 0)) / n_steps,
+                y = from.y + dy * (i + (dy < 0)) / n_steps;
 
-    fruit_canvas_fill (frame, (FruitRect){ (int) x - thickness / 2, (int) y - thickness / 2,
-                                           (int) (fabsf (dx) / n_steps) + thickness,
-                                           (int) (fabsf (dy) / n_steps) + thickness }, paint);
+    fruit_canvas_fill (frame,
+                       (FruitRect){ (int) x - thickness / 2, (int) y - thickness / 2,
+                                    (int) (fabsf (dx) / n_steps) + thickness,
+                                    (int) (fabsf (dy) / n_steps) + thickness },
+                       paint);
   }
 }
 
 static inline void
-mix_row (guint8 *restrict out, gssize step, const guint8 *restrict coverage, int width, guint8 ink, guint8 paper)
+mix_row (guint8 *restrict out, gssize step, const guint8 *restrict coverage, int width, guint8 ink,
+         guint8 paper)
 {
   for (gssize x = 0; x < width; x++)
     out[x * step] = (guint16) (ink * coverage[x] + paper * (255 - coverage[x]) + 255) >> 8;
@@ -88,7 +95,8 @@ mix_row (guint8 *restrict out, gssize step, const guint8 *restrict coverage, int
 
 /* Subsampled components keep the paper's colour, which the eye does not notice in thin strokes. */
 static void
-draw_word (const FruitFrame *frame, const FruitWord *word, int height, int x, int y, FruitPaint ink, FruitPaint paper)
+draw_word (const FruitFrame *frame, const FruitWord *word, int height, int x, int y, FruitPaint ink,
+           FruitPaint paper)
 {
   const FruitLayout *layout = fruit_layout_get (frame->format);
   FruitRect rect = { x, y, word->width, height };

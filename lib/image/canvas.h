@@ -22,9 +22,11 @@ fruit_paint (const FruitFrame *frame, FruitColour colour)
 void fruit_canvas_fill (const FruitFrame *frame, FruitRect rect, FruitPaint paint);
 
 /* The outline lies inside `rect`. */
-void fruit_canvas_outline (const FruitFrame *frame, FruitRect rect, int thickness, FruitPaint paint);
+void fruit_canvas_outline (const FruitFrame *frame, FruitRect rect, int thickness,
+                           FruitPaint paint);
 
-void fruit_canvas_line (const FruitFrame *frame, FruitPoint from, FruitPoint to, int thickness, FruitPaint paint);
+void fruit_canvas_line (const FruitFrame *frame, FruitPoint from, FruitPoint to, int thickness,
+                        FruitPaint paint);
 
 /* One line of text on an opaque tag as high as the font, moved into the frame if it sticks out. */
 void fruit_canvas_tag (const FruitFrame *frame, FruitFont *font, const char *text, int x, int y,

@@ -21,7 +21,8 @@ fruit_frame_is_blind (const FruitFrame *frame)
   int n_lit = 0, n_undazzled = 0;
 
   fruit_frame_encode_colour (frame, (FruitColour){ DARK_LEVEL, DARK_LEVEL, DARK_LEVEL }, dark);
-  fruit_frame_encode_colour (frame, (FruitColour){ DAZZLED_LEVEL, DAZZLED_LEVEL, DAZZLED_LEVEL }, dazzled);
+  fruit_frame_encode_colour (frame, (FruitColour){ DAZZLED_LEVEL, DAZZLED_LEVEL, DAZZLED_LEVEL },
+                             dazzled);
   for (int row = 0; row < SAMPLES_PER_SIDE; row++) {
     for (int column = 0; column < SAMPLES_PER_SIDE; column++) {
       const int x = (2 * column + 1) * frame->width / (2 * SAMPLES_PER_SIDE);

@@ -23,7 +23,8 @@ fruit_font_new (int height)
   g_autoptr (PangoFontDescription) description = pango_font_description_from_string ("Sans Bold");
   FruitFont *self = g_new (FruitFont, 1);
 
-  *self = (FruitFont){ height, pango_layout_new (context), g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free) };
+  *self = (FruitFont){ height, pango_layout_new (context),
+                       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free) };
   g_object_unref (context);
   pango_font_description_set_absolute_size (description, 0.78 * height * PANGO_SCALE);
   pango_layout_set_font_description (self->layout, description);
@@ -54,13 +55,16 @@ render (FruitFont *self, const char *text)
   pango_layout_set_text (self->layout, valid, -1);
   pango_layout_get_pixel_extents (self->layout, &ink, &extent);
 
-  const int width = CLAMP (extent.width, 1, MAX_WORD_WIDTH), top = (self->height - extent.height) / 2;
+  const int width = CLAMP (extent.width, 1, MAX_WORD_WIDTH),
+            top = (self->height - extent.height) / 2;
   const int stride = cairo_format_stride_for_width (CAIRO_FORMAT_A8, width);
   FruitWord *word = g_malloc0 (sizeof *word + (gsize) stride * self->height);
 
-  *word = (FruitWord){ width, stride, MAX (top + ink.y, 0), MIN (top + ink.y + ink.height, self->height) };
+  *word = (FruitWord){ width, stride, MAX (top + ink.y, 0),
+                       MIN (top + ink.y + ink.height, self->height) };
 
-  cairo_surface_t *surface = cairo_image_surface_create_for_data (word->coverage, CAIRO_FORMAT_A8, width, self->height, stride);
+  cairo_surface_t *surface = cairo_image_surface_create_for_data (word->coverage, CAIRO_FORMAT_A8,
+                                                                  width, self->height, stride);
   cairo_t *cairo = cairo_create (surface);
   cairo_move_to (cairo, 0, top);
   pango_cairo_show_layout (cairo, self->layout);

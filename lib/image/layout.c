@@ -4,7 +4,16 @@
 
 #include "base/error.h"
 
-#define PACKED_RGB(red, green, blue, step) { FALSE, 3, { { 0, red, step }, { 0, green, step }, { 0, blue, step } } }
+#define PACKED_RGB(red, green, blue, step)                                                         \
+  {                                                                                                \
+    FALSE, 3,                                                                                      \
+    {                                                                                              \
+      { 0, red, step }, { 0, green, step },                                                        \
+      {                                                                                            \
+        0, blue, step                                                                              \
+      }                                                                                            \
+    }                                                                                              \
+  }
 
 const FruitLayout *
 fruit_layout_get (FruitFormat format)
@@ -34,8 +43,10 @@ gboolean
 fruit_frame_check (const FruitFrame *frame, GError **error)
 {
   if ((guint) frame->format >= FRUIT_N_FORMATS || (guint) frame->matrix > FRUIT_MATRIX_BT2020)
-    return fruit_fail (error, SETTING, "the frame's format (%d) or matrix (%d) is unknown", frame->format, frame->matrix);
-  if (MIN (frame->width, frame->height) < 1 || MAX (frame->width, frame->height) > FRUIT_MAX_FRAME_SIDE)
+    return fruit_fail (error, SETTING, "the frame's format (%d) or matrix (%d) is unknown",
+                       frame->format, frame->matrix);
+  if (MIN (frame->width, frame->height) < 1 ||
+      MAX (frame->width, frame->height) > FRUIT_MAX_FRAME_SIDE)
     return fruit_fail (error, LIMIT, "the frame is %dx%d; a side must be 1 to %d", frame->width,
                        frame->height, FRUIT_MAX_FRAME_SIDE);
 
@@ -45,7 +56,8 @@ fruit_frame_check (const FruitFrame *frame, GError **error)
     const int needed = fruit_subsample (frame->width, component->shift_x) * component->step;
 
     if (!frame->planes[component->plane] || ABS (frame->strides[component->plane]) < needed)
-      return fruit_fail (error, SETTING, "plane %d of the frame is missing, or its stride of %d is under %d",
+      return fruit_fail (error, SETTING,
+                         "plane %d of the frame is missing, or its stride of %d is under %d",
                          component->plane, frame->strides[component->plane], needed);
   }
   return TRUE;
@@ -59,7 +71,9 @@ typedef struct {
 static Encoding
 encoding_of (const FruitFrame *frame)
 {
-  static const float shares[][2] = { { 0.299f, 0.114f }, { 0.2126f, 0.0722f }, { 0.2627f, 0.0593f } };
+  static const float shares[][2] = { { 0.299f, 0.114f },
+                                     { 0.2126f, 0.0722f },
+                                     { 0.2627f, 0.0593f } };
   const float red = shares[frame->matrix][0], blue = shares[frame->matrix][1];
 
   if (frame->full_range || frame->format == FRUIT_FORMAT_GRAY8)
@@ -96,9 +110,12 @@ fruit_frame_encode_colour (const FruitFrame *frame, FruitColour colour, guint8 s
   }
 
   const Encoding encoding = encoding_of (frame);
-  const float luma = encoding.red * colour.red + encoding.green * colour.green + encoding.blue * colour.blue;
+  const float luma =
+      encoding.red * colour.red + encoding.green * colour.green + encoding.blue * colour.blue;
 
   samples[0] = (guint8) (encoding.black + luma * encoding.luma_span + 0.5f);
-  samples[1] = (guint8) (128.49f + encoding.chroma_span * (colour.blue - luma) / (2 - 2 * encoding.blue));
-  samples[2] = (guint8) (128.49f + encoding.chroma_span * (colour.red - luma) / (2 - 2 * encoding.red));
+  samples[1] =
+      (guint8) (128.49f + encoding.chroma_span * (colour.blue - luma) / (2 - 2 * encoding.blue));
+  samples[2] =
+      (guint8) (128.49f + encoding.chroma_span * (colour.red - luma) / (2 - 2 * encoding.red));
 }

@@ -31,7 +31,8 @@ decode (GBytes *bytes, GError **error)
   g_signal_connect (loader, "size-prepared", G_CALLBACK (check_size), &longest_side);
   g_signal_connect (loader, "area-updated", G_CALLBACK (note_rows), &rows_done);
 
-  gboolean ok = g_bytes_get_size (bytes) == 0 || gdk_pixbuf_loader_write_bytes (loader, bytes, error);
+  gboolean ok =
+      g_bytes_get_size (bytes) == 0 || gdk_pixbuf_loader_write_bytes (loader, bytes, error);
   /* On closing, some loaders start their work, and others make up the rows that are missing. */
   const int rows_read = rows_done;
   ok = gdk_pixbuf_loader_close (loader, ok ? error : NULL) && ok;
@@ -39,8 +40,10 @@ decode (GBytes *bytes, GError **error)
   GdkPixbuf *picture = gdk_pixbuf_loader_get_pixbuf (loader);
   if (longest_side > FRUIT_MAX_FRAME_SIDE) {
     g_clear_error (error);
-    ok = fruit_fail (error, LIMIT, "a side of %d pixels is over the limit of %d", longest_side, FRUIT_MAX_FRAME_SIDE);
-  } else if (ok && (!picture || (rows_read ? rows_read : rows_done) < gdk_pixbuf_get_height (picture))) {
+    ok = fruit_fail (error, LIMIT, "a side of %d pixels is over the limit of %d", longest_side,
+                     FRUIT_MAX_FRAME_SIDE);
+  } else if (ok &&
+             (!picture || (rows_read ? rows_read : rows_done) < gdk_pixbuf_get_height (picture))) {
     /* The loader would hand over what it has, and half a tree gives half a count. */
     ok = fruit_fail (error, FORMAT, "truncated: the file ends before the picture does");
   }
@@ -84,6 +87,6 @@ fruit_picture_get_frame (GdkPixbuf *picture)
 gboolean
 fruit_path_is_picture (const char *path)
 {
-  return fruit_path_has_ending (path, (const char *[]){ "jpg", "jpeg", "png", "bmp", "tif", "tiff", "ppm",
-                                                        "webp", "heic", NULL });
+  return fruit_path_has_ending (path, (const char *[]){ "jpg", "jpeg", "png", "bmp", "tif", "tiff",
+                                                        "ppm", "webp", "heic", NULL });
 }

@@ -16,14 +16,16 @@ static void
 blend (uint8_t *restrict out, uint16_t *restrict sums, const uint8_t *first, ptrdiff_t stride,
        const uint16_t *weights, int n_rows, int size)
 {
-  const uint16_t half = FRUIT_FILTER_UNIT / 2, first_weight = weights[0], last_weight = weights[n_rows - 1];
+  const uint16_t half = FRUIT_FILTER_UNIT / 2, first_weight = weights[0],
+                 last_weight = weights[n_rows - 1];
   const uint8_t *last = first + (n_rows - 1) * stride;
 
   if (n_rows == 1) {
     memcpy (out, first, size);
   } else if (n_rows == 2) {
     for (int x = 0; x < size; x++)
-      out[x] = (uint16_t) (half + first[x] * first_weight + last[x] * last_weight) / FRUIT_FILTER_UNIT;
+      out[x] =
+          (uint16_t) (half + first[x] * first_weight + last[x] * last_weight) / FRUIT_FILTER_UNIT;
   } else {
     for (int x = 0; x < size; x++)
       sums[x] = half + first[x] * first_weight + last[x] * last_weight;
@@ -39,7 +41,8 @@ blend (uint8_t *restrict out, uint16_t *restrict sums, const uint8_t *first, ptr
   }
 }
 
-typedef uint16_t Lanes __attribute__ ((vector_size (2 * FRUIT_GATHER_LANES), aligned (1), may_alias));
+typedef uint16_t Lanes
+    __attribute__ ((vector_size (2 * FRUIT_GATHER_LANES), aligned (1), may_alias));
 
 static inline void
 add_gather (Lanes *sum, const uint8_t *row, const FruitGather *gather)
@@ -48,8 +51,9 @@ add_gather (Lanes *sum, const uint8_t *row, const FruitGather *gather)
   Lanes picked;
 
 #if defined(__AVX2__)
-  picked = (Lanes) _mm256_shuffle_epi8 (_mm256_loadu2_m128i ((const __m128i *) high, (const __m128i *) low),
-                                        _mm256_loadu_si256 ((const __m256i *) gather->picks));
+  picked = (Lanes) _mm256_shuffle_epi8 (
+      _mm256_loadu2_m128i ((const __m128i *) high, (const __m128i *) low),
+      _mm256_loadu_si256 ((const __m256i *) gather->picks));
 #elif defined(__aarch64__)
   vst1q_u8 ((uint8_t *) &picked, vqtbl1q_u8 (vld1q_u8 (low), vld1q_u8 (gather->picks[0])));
   vst1q_u8 ((uint8_t *) &picked + 16, vqtbl1q_u8 (vld1q_u8 (high), vld1q_u8 (gather->picks[8])));
@@ -93,7 +97,8 @@ to_rgbx (uint8_t *restrict out, uint16_t *const components[3], const float matri
     m[i][3] = matrix[i][3] + 0.5f;
   }
   for (ptrdiff_t x = 0; x < width; x++) {
-    const uint32_t pixel = channel (m[0], a[x], b[x], c[x]) | channel (m[1], a[x], b[x], c[x]) << 8 |
+    const uint32_t pixel = channel (m[0], a[x], b[x], c[x]) |
+                           channel (m[1], a[x], b[x], c[x]) << 8 |
                            channel (m[2], a[x], b[x], c[x]) << 16;
 
     memcpy (out + 4 * x, &pixel, sizeof pixel);

@@ -13,8 +13,9 @@
 #define FRUIT_GATHER_LANES 16
 #define FRUIT_GATHER_NOTHING 0x80
 
-/* One weighted byte for each of 16 neighbouring outputs. Each half of them picks from a window of 16
- * bytes, which takes one shuffle whatever the ratio, and however the components are interleaved. */
+/* One weighted byte for each of 16 neighbouring outputs. Each half of them picks from a window of
+ * 16 bytes, which takes one shuffle whatever the ratio, and however the components are interleaved.
+ */
 typedef struct {
   uint8_t picks[FRUIT_GATHER_LANES][2]; /* the place in the window, then FRUIT_GATHER_NOTHING */
   uint16_t weights[FRUIT_GATHER_LANES];
@@ -26,8 +27,10 @@ typedef struct {
   void (*blend) (uint8_t *out, uint16_t *sums, const uint8_t *first, ptrdiff_t stride,
                  const uint16_t *weights, int n_rows, int size);
   /* Adds up `depth` gathers for each group of 16 outputs. */
-  void (*gather) (uint16_t *out, const uint8_t *row, const FruitGather *gathers, int depth, int n_groups);
-  void (*to_rgbx) (uint8_t *out, uint16_t *const components[3], const float matrix[3][4], int width);
+  void (*gather) (uint16_t *out, const uint8_t *row, const FruitGather *gathers, int depth,
+                  int n_groups);
+  void (*to_rgbx) (uint8_t *out, uint16_t *const components[3], const float matrix[3][4],
+                   int width);
 } FruitRowFunctions;
 
 extern const FruitRowFunctions fruit_rows_generic, fruit_rows_avx2;

@@ -76,7 +76,8 @@ filter_clear (Filter *filter)
 /* Covers the taps of outputs `first` to `end` with as few windows as will do, and returns how many.
  * Sample s is at byte `base` + s * `step`. With `gathers`, also fills in their half `half`. */
 static int
-cover_taps (const Filter *filter, int first, int end, int base, int step, FruitGather *gathers, int half)
+cover_taps (const Filter *filter, int first, int end, int base, int step, FruitGather *gathers,
+            int half)
 {
   int taken[HALF] = { 0 };
 
@@ -115,7 +116,8 @@ across_new (const FruitScaler *self, const FruitComponent *component, FruitRect 
   Across across = { 0 };
 
   for (int x = 0; x < self->width; x += HALF) {
-    const int depth = cover_taps (&filter, x, MIN (x + HALF, self->width), base, component->step, NULL, 0);
+    const int depth =
+        cover_taps (&filter, x, MIN (x + HALF, self->width), base, component->step, NULL, 0);
 
     across.depth = MAX (across.depth, depth);
   }
@@ -143,7 +145,8 @@ add_to_plane (FruitScaler *self, const FruitComponent *component, FruitRect sour
   }
   plane->first_byte = first;
   plane->size = end - first;
-  self->row_length = MAX (self->row_length, (gsize) fruit_round_up (plane->size + 2 * FRUIT_GATHER_WINDOW, 64));
+  self->row_length =
+      MAX (self->row_length, (gsize) fruit_round_up (plane->size + 2 * FRUIT_GATHER_WINDOW, 64));
 }
 
 FruitScaler *
@@ -183,24 +186,29 @@ scale_rows (gpointer data, int task)
 {
   const FruitScaler *self = data;
   const FruitLayout *layout = self->layout;
-  guint16 *scratch = self->scratch + 5 * self->row_length * task, *sums = scratch + self->row_length;
+  guint16 *scratch = self->scratch + 5 * self->row_length * task,
+          *sums = scratch + self->row_length;
   guint8 *blended = (guint8 *) scratch;
   guint16 *components[3];
 
   for (int i = 0; i < 3; i++)
     components[i] = scratch + (2 + i % layout->n_components) * self->row_length;
 
-  for (int y = self->height * task / self->threads; y < self->height * (task + 1) / self->threads; y++) {
+  for (int y = self->height * task / self->threads; y < self->height * (task + 1) / self->threads;
+       y++) {
     for (int i = 0; i < layout->n_components; i++) {
       const int index = layout->components[i].plane;
       const Plane *plane = &self->planes[index];
       const gssize stride = self->frame->strides[index];
 
       if (i == 0 || index != layout->components[i - 1].plane)
-        self->functions->blend (blended, sums, self->frame->planes[index] + plane->down.first[y] * stride + plane->first_byte,
+        self->functions->blend (blended, sums,
+                                self->frame->planes[index] + plane->down.first[y] * stride +
+                                    plane->first_byte,
                                 stride, plane->down.weights + (gsize) y * plane->down.longest,
                                 plane->down.length[y], plane->size);
-      self->functions->gather (components[i], blended, self->across[i].gathers, self->across[i].depth, self->n_groups);
+      self->functions->gather (components[i], blended, self->across[i].gathers,
+                               self->across[i].depth, self->n_groups);
     }
     self->functions->to_rgbx (self->out + y * self->stride, components, self->matrix, self->width);
   }

@@ -7,7 +7,8 @@
 typedef struct FruitScaler FruitScaler;
 
 /* `source` lies inside the frames, and is no smaller than the output. */
-FruitScaler *fruit_scaler_new (FruitFormat format, FruitRect source, int width, int height, int threads);
+FruitScaler *fruit_scaler_new (FruitFormat format, FruitRect source, int width, int height,
+                               int threads);
 void fruit_scaler_free (FruitScaler *self);
 
 void fruit_scaler_run (FruitScaler *self, const FruitFrame *frame, guint8 *out, gsize stride);

@@ -87,8 +87,8 @@ add_conv (Builder *builder, const char *name, int x, int channels, int kernel, i
 {
   if (preact)
     x = add_activation (builder, name, x);
-  x = fruit_graph_add_conv (builder->graph, join (builder, name, "conv"), x, channels, kernel, stride,
-                            FALSE);
+  x = fruit_graph_add_conv (builder->graph, join (builder, name, "conv"), x, channels, kernel,
+                            stride, FALSE);
   return preact ? x : add_activation (builder, name, x);
 }
 
@@ -114,8 +114,10 @@ expand_conv (Builder *builder, GError **error)
       !read_flag (builder, "preact", &preact, error))
     return FALSE;
   if (kernel % 2 == 0 && stride == 1)
-    return fruit_yaml_fail (builder->layer, error, "kernel must be odd at stride 1, not %d", kernel);
-  builder->node = add_conv (builder, builder->name, builder->node, channels, kernel, stride, preact);
+    return fruit_yaml_fail (builder->layer, error, "kernel must be odd at stride 1, not %d",
+                            kernel);
+  builder->node =
+      add_conv (builder, builder->name, builder->node, channels, kernel, stride, preact);
   return TRUE;
 }
 
@@ -231,9 +233,9 @@ expand_head (Builder *builder, GError **error)
     }
   }
 
-  head.node = builder->node =
-      fruit_graph_add_conv (graph, join (builder, builder->name, "conv"), builder->node,
-                            head.n_anchors * (FRUIT_FIELD_CLASSES + builder->n_classes), 1, 1, TRUE);
+  head.node = builder->node = fruit_graph_add_conv (
+      graph, join (builder, builder->name, "conv"), builder->node,
+      head.n_anchors * (FRUIT_FIELD_CLASSES + builder->n_classes), 1, 1, TRUE);
   graph->heads = g_renew (FruitHead, graph->heads, graph->n_heads + 1);
   graph->heads[graph->n_heads++] = head;
   return TRUE;
@@ -271,7 +273,8 @@ find_block (const Builder *builder, GError **error)
   if (!block) {
     fruit_yaml_set_error (op, error,
                           "op must be conv, dense, attention, transition, spp, upsample or head, "
-                          "not '%s'", op->text ? op->text : "");
+                          "not '%s'",
+                          op->text ? op->text : "");
     return NULL;
   }
   for (guint i = 0; i < layer->length; i++) {
@@ -305,8 +308,9 @@ gather_sources (Builder *builder, GError **error)
       return fruit_yaml_fail (from, error, "no earlier layer is named '%s'", name ? name : "");
     sources[n_sources] = GPOINTER_TO_INT (node);
     if (nodes[sources[n_sources]].reduction != nodes[sources[0]].reduction)
-      return fruit_yaml_fail (from, error, "'%s' is at stride %d and cannot join a map at stride %d",
-                              name, nodes[sources[n_sources]].reduction, nodes[sources[0]].reduction);
+      return fruit_yaml_fail (from, error,
+                              "'%s' is at stride %d and cannot join a map at stride %d", name,
+                              nodes[sources[n_sources]].reduction, nodes[sources[0]].reduction);
   } while (++n_sources < (int) from->length);
 
   builder->node = add_concat (builder, join (builder, builder->name, "from"), sources, n_sources);

@@ -6,8 +6,9 @@ fruit_graph_new (void)
   FruitGraph *self = g_new0 (FruitGraph, 1);
 
   self->nodes = g_new (FruitNode, 1);
-  self->nodes[self->n_nodes++] =
-      (FruitNode){ .op = FRUIT_OP_INPUT, .name = g_strdup ("image"), .channels = 3, .reduction = 1 };
+  self->nodes[self->n_nodes++] = (FruitNode){
+    .op = FRUIT_OP_INPUT, .name = g_strdup ("image"), .channels = 3, .reduction = 1
+  };
   return self;
 }
 

@@ -71,11 +71,13 @@ FruitGraph *fruit_graph_new (void);
 void fruit_graph_free (FruitGraph *self);
 
 /* These append a node and return its index. `name` is copied. */
-int fruit_graph_add (FruitGraph *self, FruitOp op, const char *name, const int *inputs, int n_inputs);
+int fruit_graph_add (FruitGraph *self, FruitOp op, const char *name, const int *inputs,
+                     int n_inputs);
 int fruit_graph_add_conv (FruitGraph *self, const char *name, int input, int channels, int kernel,
                           int stride, gboolean has_bias);
 int fruit_graph_add_norm (FruitGraph *self, const char *name, int input);
-int fruit_graph_add_max_pool (FruitGraph *self, const char *name, int input, int kernel, int stride);
+int fruit_graph_add_max_pool (FruitGraph *self, const char *name, int input, int kernel,
+                              int stride);
 
 gsize fruit_graph_count_weights (const FruitGraph *self);
 

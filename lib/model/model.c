@@ -19,7 +19,8 @@ static gboolean
 require (const FruitModel *self, const char *key, const char **value, GError **error)
 {
   *value = fruit_safetensors_get_metadata (self->file, key);
-  return *value || fruit_fail (error, FORMAT, "not a fruitdet model: its metadata has no '%s'", key);
+  return *value ||
+         fruit_fail (error, FORMAT, "not a fruitdet model: its metadata has no '%s'", key);
 }
 
 static gboolean
@@ -48,7 +49,8 @@ read_classes (FruitModel *self, GError **error)
   g_autoptr (JsonNode) list = fruit_json_parse (text, -1, NULL);
   self->n_classes = (int) fruit_json_length (list);
   if (self->n_classes == 0 || self->n_classes > MAX_CLASSES)
-    return fruit_fail (error, FORMAT, "'classes' must be a JSON list of 1 to %d names", MAX_CLASSES);
+    return fruit_fail (error, FORMAT, "'classes' must be a JSON list of 1 to %d names",
+                       MAX_CLASSES);
   self->classes = g_new0 (char *, self->n_classes + 1);
   for (int i = 0; i < self->n_classes; i++) {
     self->classes[i] = g_strdup (fruit_json_string (fruit_json_item (list, i)));
@@ -66,8 +68,8 @@ read_number (const FruitModel *self, const char *key, double low, double high, d
   const char *text = fruit_safetensors_get_metadata (self->file, key);
 
   if (text && (fruit_parse_numbers (text, value, 1) != 1 || *value < low || *value > high))
-    return fruit_fail (error, FORMAT, "'%s' must be a number from %g to %g, not '%s'", key, low, high,
-                       text);
+    return fruit_fail (error, FORMAT, "'%s' must be a number from %g to %g, not '%s'", key, low,
+                       high, text);
   return TRUE;
 }
 
@@ -77,7 +79,8 @@ read_settings (FruitModel *self, GError **error)
   double threshold = DEFAULT_THRESHOLD, input_size = FRUIT_DEFAULT_INPUT_SIZE;
 
   if (!read_number (self, "threshold", 0, 1, &threshold, error) ||
-      !read_number (self, "input-size", FRUIT_MIN_INPUT_SIZE, FRUIT_MAX_INPUT_SIZE, &input_size, error))
+      !read_number (self, "input-size", FRUIT_MIN_INPUT_SIZE, FRUIT_MAX_INPUT_SIZE, &input_size,
+                    error))
     return FALSE;
   self->threshold = (float) threshold;
   self->input_size = (int) input_size;
@@ -125,7 +128,8 @@ read_norm (const FruitModel *self, const FruitNode *norm, JsonNode *measured, fl
     ranges[c] = self->calibrated ? (float) fruit_json_number (fruit_json_item (measured, c))
                                  : MAX (bias[c], 0) + ESTIMATED_DEVIATIONS * fabsf (weight[c]);
     if (!isfinite (ranges[c]) || ranges[c] < 0)
-      return fruit_fail (error, FORMAT, "'ranges' has no range for channel %d of '%s'", c, norm->name);
+      return fruit_fail (error, FORMAT, "'ranges' has no range for channel %d of '%s'", c,
+                         norm->name);
     if (variance[c] < 0)
       return fruit_fail (error, FORMAT, "'%s' has a negative variance", norm->name);
   }

@@ -8,15 +8,66 @@
 #define TYPE_FLOAT 1
 
 /* Field numbers, from onnx.proto. */
-enum { MODEL_IR_VERSION = 1, MODEL_PRODUCER = 2, MODEL_GRAPH = 7, MODEL_OPSET = 8, MODEL_METADATA = 14 };
-enum { OPSET_VERSION = 2, ENTRY_KEY = 1, ENTRY_VALUE = 2 };
-enum { GRAPH_NODE = 1, GRAPH_NAME = 2, GRAPH_INITIALIZER = 5, GRAPH_INPUT = 11, GRAPH_OUTPUT = 12 };
-enum { NODE_INPUT = 1, NODE_OUTPUT = 2, NODE_NAME = 3, NODE_OP = 4, NODE_ATTRIBUTE = 5 };
-enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_FLOAT = 2, ATTRIBUTE_INT = 3, ATTRIBUTE_TEXT = 4, ATTRIBUTE_INTS = 8, ATTRIBUTE_KIND = 20 };
-enum { KIND_FLOAT = 1, KIND_INT = 2, KIND_TEXT = 3, KIND_INTS = 7 };
-enum { TENSOR_DIMS = 1, TENSOR_TYPE = 2, TENSOR_NAME = 8, TENSOR_DATA = 9 };
-enum { VALUE_NAME = 1, VALUE_TYPE = 2, TYPE_TENSOR = 1, TYPE_ELEMENT = 1, TYPE_SHAPE = 2, SHAPE_DIM = 1, DIM_VALUE = 1 };
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
+enum {
+  MODEL_IR_VERSION = 1,
+  MODEL_PRODUCER = 2,
+  MODEL_GRAPH = 7,
+  MODEL_OPSET = 8,
+  MODEL_METADATA = 14
+};
+enum {
+  OPSET_VERSION = 2,
+  ENTRY_KEY = 1,
+  ENTRY_VALUE = 2
+};
+enum {
+  GRAPH_NODE = 1,
+  GRAPH_NAME = 2,
+  GRAPH_INITIALIZER = 5,
+  GRAPH_INPUT = 11,
+  GRAPH_OUTPUT = 12
+};
+enum {
+  NODE_INPUT = 1,
+  NODE_OUTPUT = 2,
+  NODE_NAME = 3,
+  NODE_OP = 4,
+  NODE_ATTRIBUTE = 5
+};
+enum {
+  ATTRIBUTE_NAME = 1,
+  ATTRIBUTE_FLOAT = 2,
+  ATTRIBUTE_INT = 3,
+  ATTRIBUTE_TEXT = 4,
+  ATTRIBUTE_INTS = 8,
+  ATTRIBUTE_KIND = 20
+};
+enum {
+  KIND_FLOAT = 1,
+  KIND_INT = 2,
+  KIND_TEXT = 3,
+  KIND_INTS = 7
+};
+enum {
+  TENSOR_DIMS = 1,
+  TENSOR_TYPE = 2,
+  TENSOR_NAME = 8,
+  TENSOR_DATA = 9
+};
+enum {
+  VALUE_NAME = 1,
+  VALUE_TYPE = 2,
+  TYPE_TENSOR = 1,
+  TYPE_ELEMENT = 1,
+  TYPE_SHAPE = 2,
+  SHAPE_DIM = 1,
+  DIM_VALUE = 1
+};
+enum {
+  WIRE_VARINT = 0,
+  WIRE_BYTES = 2,
+  WIRE_FIXED32 = 5
+};
 
 /* Layers' names have no dots, and their parts' never start with one. */
 #define ONE ".one"
@@ -86,11 +137,13 @@ put_repeated (GString *node, const char *name, int value, int times)
 static void
 put_tensor (GString *graph, const FruitParam *param, const float *values)
 {
-  GString *tensor = put_text (put_int (message_new (), TENSOR_TYPE, TYPE_FLOAT), TENSOR_NAME, param->name);
+  GString *tensor =
+      put_text (put_int (message_new (), TENSOR_TYPE, TYPE_FLOAT), TENSOR_NAME, param->name);
 
   for (int i = 0; i < param->n_dims; i++)
     put_int (tensor, TENSOR_DIMS, param->dims[i]);
-  put_message (graph, GRAPH_INITIALIZER, put_bytes (tensor, TENSOR_DATA, values, param->size * sizeof *values));
+  put_message (graph, GRAPH_INITIALIZER,
+               put_bytes (tensor, TENSOR_DATA, values, param->size * sizeof *values));
 }
 
 /* A head's map goes by the head's name. */
@@ -114,9 +167,11 @@ put_port (GString *message, int field, const FruitGraph *graph, int index, int w
   for (guint i = 0; i < G_N_ELEMENTS (dims); i++)
     put_message (shape, SHAPE_DIM, put_int (message_new (), DIM_VALUE, dims[i]));
 
-  GString *tensor = put_message (put_int (message_new (), TYPE_ELEMENT, TYPE_FLOAT), TYPE_SHAPE, shape);
-  put_message (message, field, put_message (put_text (message_new (), VALUE_NAME, name_of (graph, index)), VALUE_TYPE,
-                                            put_message (message_new (), TYPE_TENSOR, tensor)));
+  GString *tensor =
+      put_message (put_int (message_new (), TYPE_ELEMENT, TYPE_FLOAT), TYPE_SHAPE, shape);
+  put_message (message, field,
+               put_message (put_text (message_new (), VALUE_NAME, name_of (graph, index)),
+                            VALUE_TYPE, put_message (message_new (), TYPE_TENSOR, tensor)));
 }
 
 static GString *
@@ -131,7 +186,8 @@ node_new (const char *op, const char *output, const char *input)
 static void
 put_gate (GString *message, const char *name, const char *x, const char *g)
 {
-  g_autofree char *sigmoid = g_strconcat (name, ".sigmoid", NULL), *gain = g_strconcat (name, ".gain", NULL);
+  g_autofree char *sigmoid = g_strconcat (name, ".sigmoid", NULL),
+                  *gain = g_strconcat (name, ".gain", NULL);
 
   put_message (message, GRAPH_NODE, node_new ("Sigmoid", sigmoid, g));
   put_message (message, GRAPH_NODE, put_text (node_new ("Add", gain, sigmoid), NODE_INPUT, ONE));
@@ -151,14 +207,20 @@ put_attributes (GString *message, const FruitNode *node)
     GString *attribute = attribute_new ("epsilon", KIND_FLOAT);
 
     put_varint (attribute, ATTRIBUTE_FLOAT << 3 | WIRE_FIXED32);
-    put_message (message, NODE_ATTRIBUTE, g_string_append_len (attribute, (const char *) &epsilon, sizeof epsilon));
+    put_message (message, NODE_ATTRIBUTE,
+                 g_string_append_len (attribute, (const char *) &epsilon, sizeof epsilon));
   } else if (node->op == FRUIT_OP_CONCAT) {
-    put_message (message, NODE_ATTRIBUTE, put_int (attribute_new ("axis", KIND_INT), ATTRIBUTE_INT, 1));
+    put_message (message, NODE_ATTRIBUTE,
+                 put_int (attribute_new ("axis", KIND_INT), ATTRIBUTE_INT, 1));
   } else if (node->op == FRUIT_OP_UPSAMPLE) {
     put_text (put_text (message, NODE_INPUT, ""), NODE_INPUT, DOUBLING);
-    put_message (message, NODE_ATTRIBUTE, put_text (attribute_new ("mode", KIND_TEXT), ATTRIBUTE_TEXT, "nearest"));
-    put_message (message, NODE_ATTRIBUTE, put_text (attribute_new ("nearest_mode", KIND_TEXT), ATTRIBUTE_TEXT, "floor"));
-    put_message (message, NODE_ATTRIBUTE, put_text (attribute_new ("coordinate_transformation_mode", KIND_TEXT), ATTRIBUTE_TEXT, "asymmetric"));
+    put_message (message, NODE_ATTRIBUTE,
+                 put_text (attribute_new ("mode", KIND_TEXT), ATTRIBUTE_TEXT, "nearest"));
+    put_message (message, NODE_ATTRIBUTE,
+                 put_text (attribute_new ("nearest_mode", KIND_TEXT), ATTRIBUTE_TEXT, "floor"));
+    put_message (message, NODE_ATTRIBUTE,
+                 put_text (attribute_new ("coordinate_transformation_mode", KIND_TEXT),
+                           ATTRIBUTE_TEXT, "asymmetric"));
   }
 }
 
@@ -166,8 +228,9 @@ static void
 put_node (GString *message, const FruitGraph *graph, int index)
 {
   static const char *const ops[] = {
-    [FRUIT_OP_CONV] = "Conv",        [FRUIT_OP_NORM] = "BatchNormalization", [FRUIT_OP_RELU] = "Relu",
-    [FRUIT_OP_MAX_POOL] = "MaxPool", [FRUIT_OP_UPSAMPLE] = "Resize",         [FRUIT_OP_CONCAT] = "Concat",
+    [FRUIT_OP_CONV] = "Conv",       [FRUIT_OP_NORM] = "BatchNormalization",
+    [FRUIT_OP_RELU] = "Relu",       [FRUIT_OP_MAX_POOL] = "MaxPool",
+    [FRUIT_OP_UPSAMPLE] = "Resize", [FRUIT_OP_CONCAT] = "Concat",
   };
   const FruitNode *node = &graph->nodes[index];
   const char *name = name_of (graph, index), *input = name_of (graph, node->inputs[0]);
@@ -211,7 +274,9 @@ fruit_model_to_onnx (const FruitModel *model, int width, int height)
     const char *value = fruit_safetensors_get_metadata (model->file, carried_keys[i]);
 
     if (value)
-      put_message (file, MODEL_METADATA, put_text (put_text (message_new (), ENTRY_KEY, carried_keys[i]), ENTRY_VALUE, value));
+      put_message (
+          file, MODEL_METADATA,
+          put_text (put_text (message_new (), ENTRY_KEY, carried_keys[i]), ENTRY_VALUE, value));
   }
   return g_string_free_to_bytes (file);
 }

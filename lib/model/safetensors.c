@@ -92,8 +92,9 @@ check_shape (JsonNode *shape, const FruitParam *param, GError **error)
     return TRUE;
 
   g_autofree char *found = shape ? json_to_string (shape, FALSE) : g_strdup ("[]");
-  return fruit_fail (error, FORMAT, "tensor '%s' has shape %s, but the config and classes need [%s]",
-                     param->name, found, wanted->str);
+  return fruit_fail (error, FORMAT,
+                     "tensor '%s' has shape %s, but the config and classes need [%s]", param->name,
+                     found, wanted->str);
 }
 
 static gboolean
@@ -107,7 +108,8 @@ locate (const FruitSafetensors *self, const FruitParam *param, const guint8 **da
   const double end = fruit_json_number (fruit_json_item (offsets, 1));
 
   if (!entry)
-    return fruit_fail (error, FORMAT, "tensor '%s', which the config needs, is missing", param->name);
+    return fruit_fail (error, FORMAT, "tensor '%s', which the config needs, is missing",
+                       param->name);
   if (!check_shape (fruit_json_member (entry, "shape"), param, error))
     return FALSE;
   *is_half = g_strcmp0 (type, "F16") == 0;
@@ -115,9 +117,11 @@ locate (const FruitSafetensors *self, const FruitParam *param, const guint8 **da
     return fruit_fail (error, FORMAT, "tensor '%s' is of type '%s', not F16 or F32", param->name,
                        type ? type : "");
   if (!(begin >= 0 && end - begin == (double) param->size * (*is_half ? 2 : 4)))
-    return fruit_fail (error, FORMAT, "tensor '%s' has offsets that do not fit its shape", param->name);
+    return fruit_fail (error, FORMAT, "tensor '%s' has offsets that do not fit its shape",
+                       param->name);
   if (end > (double) self->data_size)
-    return fruit_fail (error, FORMAT, "truncated: the file ends before tensor '%s' does", param->name);
+    return fruit_fail (error, FORMAT, "truncated: the file ends before tensor '%s' does",
+                       param->name);
   *data = self->data + (gsize) begin;
   return TRUE;
 }
@@ -138,7 +142,8 @@ fruit_safetensors_read (const FruitSafetensors *self, const FruitParam *param, G
     else
       memcpy (&values[i], data + 4 * i, sizeof *values);
     if (!isfinite (values[i])) {
-      (void) fruit_fail (error, FORMAT, "tensor '%s' holds a value that is not finite", param->name);
+      (void) fruit_fail (error, FORMAT, "tensor '%s' holds a value that is not finite",
+                         param->name);
       return NULL;
     }
   }

@@ -13,7 +13,8 @@ void fruit_safetensors_free (FruitSafetensors *self);
 const char *fruit_safetensors_get_metadata (const FruitSafetensors *self, const char *key);
 
 /* The tensor with this parameter's name and shape, as finite floats that the caller frees. */
-float *fruit_safetensors_read (const FruitSafetensors *self, const FruitParam *param, GError **error);
+float *fruit_safetensors_read (const FruitSafetensors *self, const FruitParam *param,
+                               GError **error);
 
 /* The same file with one metadata entry added or replaced. */
 GBytes *fruit_safetensors_with_metadata (const FruitSafetensors *self, const char *key,

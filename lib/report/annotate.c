@@ -67,7 +67,8 @@ draw_shape (const FruitAnnotator *self, const FruitShape *shape)
   FruitPoint corners[FRUIT_MAX_CORNERS] = { 0 }, lowest = { 0, 0 };
 
   for (int i = 0; i < n; i++) {
-    corners[i] = (FruitPoint){ shape->corners[i].x * frame->width, shape->corners[i].y * frame->height };
+    corners[i] =
+        (FruitPoint){ shape->corners[i].x * frame->width, shape->corners[i].y * frame->height };
     if (corners[i].y > lowest.y || (corners[i].y == lowest.y && corners[i].x < lowest.x))
       lowest = corners[i];
   }
@@ -75,8 +76,9 @@ draw_shape (const FruitAnnotator *self, const FruitShape *shape)
     fruit_canvas_line (frame, corners[i], corners[(i + 1) % n], self->thickness, paint);
   /* At the bottom, since the counts take the top corner. */
   if (shape->role != FRUIT_SHAPE_LINE)
-    fruit_canvas_tag (frame, self->tags, shape->name ? g_quark_to_string (shape->name) : "excluded", (int) lowest.x,
-                      (int) lowest.y - fruit_font_get_height (self->tags), fruit_paint (frame, black), paint);
+    fruit_canvas_tag (frame, self->tags, shape->name ? g_quark_to_string (shape->name) : "excluded",
+                      (int) lowest.x, (int) lowest.y - fruit_font_get_height (self->tags),
+                      fruit_paint (frame, black), paint);
 }
 
 static const char *
@@ -84,7 +86,8 @@ tag_text (FruitAnnotator *self, const FruitObject *object, const FruitStyle *sty
 {
   char id[16];
 
-  g_string_assign (self->text, style->labels && object->label ? g_quark_to_string (object->label) : "");
+  g_string_assign (self->text,
+                   style->labels && object->label ? g_quark_to_string (object->label) : "");
   if (style->ids && object->track) {
     g_snprintf (id, sizeof id, " %u", object->track);
     g_string_append (self->text, id + (self->text->len == 0));
@@ -98,7 +101,8 @@ draw_objects (FruitAnnotator *self, const FruitAnnotation *annotation, const Fru
   const FruitFrame *frame = self->frame;
   const FruitDetections *detections = annotation->detections;
   const FruitPaint ink = fruit_paint (frame, black);
-  const FruitPaint paints[] = { fruit_paint (frame, tentative_colour), fruit_paint (frame, counted_colour) };
+  const FruitPaint paints[] = { fruit_paint (frame, tentative_colour),
+                                fruit_paint (frame, counted_colour) };
 
   /* The best go last, and so on top. */
   for (guint i = detections->n_objects; i-- > 0;) {
@@ -107,38 +111,45 @@ draw_objects (FruitAnnotator *self, const FruitAnnotation *annotation, const Fru
     if (!fruit_detections_show (detections, object))
       continue;
 
-    const gboolean is_counted = !detections->tracked || (annotation->counts ? object->counted : object->track != 0);
-    const FruitBox box = fruit_box_scale (&object->box, (float) frame->width / detections->width, (float) frame->height / detections->height);
+    const gboolean is_counted =
+        !detections->tracked || (annotation->counts ? object->counted : object->track != 0);
+    const FruitBox box = fruit_box_scale (&object->box, (float) frame->width / detections->width,
+                                          (float) frame->height / detections->height);
     const FruitRect rect = fruit_box_round (&box);
     const char *text = tag_text (self, object, style);
     const int above = rect.y - fruit_font_get_height (self->tags);
 
-    fruit_canvas_outline (frame, rect, is_counted ? self->thickness : (self->thickness + 1) / 2, paints[is_counted]);
+    fruit_canvas_outline (frame, rect, is_counted ? self->thickness : (self->thickness + 1) / 2,
+                          paints[is_counted]);
     if (*text && (object->track || !detections->tracked))
-      fruit_canvas_tag (frame, self->tags, text, rect.x, above >= 0 ? above : rect.y + rect.height, ink, paints[is_counted]);
+      fruit_canvas_tag (frame, self->tags, text, rect.x, above >= 0 ? above : rect.y + rect.height,
+                        ink, paints[is_counted]);
   }
 }
 
-static void G_GNUC_PRINTF (4, 5)
-add_panel_line (FruitAnnotator *self, FruitFont *font, FruitColour colour, const char *format, ...)
+static void G_GNUC_PRINTF (4, 5) add_panel_line (FruitAnnotator *self, FruitFont *font,
+                                                 FruitColour colour, const char *format, ...)
 {
   va_list arguments;
 
   va_start (arguments, format);
   g_string_vprintf (self->text, format, arguments);
   va_end (arguments);
-  fruit_canvas_tag (self->frame, font, self->text->str, 0, self->panel_bottom, fruit_paint (self->frame, black), fruit_paint (self->frame, colour));
+  fruit_canvas_tag (self->frame, font, self->text->str, 0, self->panel_bottom,
+                    fruit_paint (self->frame, black), fruit_paint (self->frame, colour));
   self->panel_bottom += fruit_font_get_height (font);
 }
 
 static void
-draw_tallies (FruitAnnotator *self, const FruitCounts *counts, const FruitTally *tallies, guint n, FruitColour colour)
+draw_tallies (FruitAnnotator *self, const FruitCounts *counts, const FruitTally *tallies, guint n,
+              FruitColour colour)
 {
   for (guint i = 0; i < MIN (n, MAX_DETAIL_LINES); i++) {
     const guint number = counts->known ? tallies[i].total : tallies[i].count;
 
     if (number > 0)
-      add_panel_line (self, self->tags, colour, "%s: %u", g_quark_to_string (tallies[i].name), number);
+      add_panel_line (self, self->tags, colour, "%s: %u", g_quark_to_string (tallies[i].name),
+                      number);
   }
 }
 
@@ -152,12 +163,13 @@ draw_counts (FruitAnnotator *self, const FruitDetections *detections, const Frui
   }
 
   if (counts && counts->known)
-    add_panel_line (self, self->headlines, counted_colour, "%s %u%s", counts->kind == FRUIT_MODE_MOVING ? "Total" : "Level",
-                    counts->total, counts->complete ? "" : " (incomplete)");
+    add_panel_line (self, self->headlines, counted_colour, "%s %u%s",
+                    counts->kind == FRUIT_MODE_MOVING ? "Total" : "Level", counts->total,
+                    counts->complete ? "" : " (incomplete)");
   else if (counts && counts->kind == FRUIT_MODE_FIXED)
     add_panel_line (self, self->headlines, counted_colour, "Level unknown");
-  add_panel_line (self, self->headlines, tentative_colour, "In view %u%s", counts ? counts->count : self->last_count,
-                  detections->truncated ? "+" : "");
+  add_panel_line (self, self->headlines, tentative_colour, "In view %u%s",
+                  counts ? counts->count : self->last_count, detections->truncated ? "+" : "");
   if (!counts)
     return;
   if (counts->mass > 0)
@@ -167,11 +179,13 @@ draw_counts (FruitAnnotator *self, const FruitDetections *detections, const Frui
 }
 
 void
-fruit_annotator_draw (FruitAnnotator *self, const FruitFrame *frame, const FruitAnnotation *annotation, const FruitStyle *style)
+fruit_annotator_draw (FruitAnnotator *self, const FruitFrame *frame,
+                      const FruitAnnotation *annotation, const FruitStyle *style)
 {
   const int side = MIN (frame->width, frame->height);
   gsize size = 0;
-  const FruitShape *shapes = annotation->shapes ? g_bytes_get_data (annotation->shapes, &size) : NULL;
+  const FruitShape *shapes =
+      annotation->shapes ? g_bytes_get_data (annotation->shapes, &size) : NULL;
 
   ensure_font (&self->tags, MAX (side / TAG_LINES, MIN_TAG_HEIGHT));
   ensure_font (&self->headlines, MAX (side / HEADLINE_LINES, MIN_HEADLINE_HEIGHT));
@@ -187,5 +201,6 @@ fruit_annotator_draw (FruitAnnotator *self, const FruitFrame *frame, const Fruit
   if (style->counts)
     draw_counts (self, annotation->detections, annotation->counts);
   if (annotation->is_misplaced)
-    add_panel_line (self, self->tags, warning_colour, "No boxes: cropped or turned after detection");
+    add_panel_line (self, self->tags, warning_colour,
+                    "No boxes: cropped or turned after detection");
 }

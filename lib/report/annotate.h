@@ -9,7 +9,10 @@ typedef struct {
   int line_width; /* 0 to follow the frame's size */
 } FruitStyle;
 
-#define FRUIT_STYLE_INIT { TRUE, TRUE, TRUE, 0 }
+#define FRUIT_STYLE_INIT                                                                           \
+  {                                                                                                \
+    TRUE, TRUE, TRUE, 0                                                                            \
+  }
 
 typedef struct {
   const FruitDetections *detections; /* scaled to the frame if they are for another size */
@@ -23,6 +26,7 @@ typedef struct FruitAnnotator FruitAnnotator;
 FruitAnnotator *fruit_annotator_new (void);
 void fruit_annotator_free (FruitAnnotator *self);
 
-void fruit_annotator_draw (FruitAnnotator *self, const FruitFrame *frame, const FruitAnnotation *annotation, const FruitStyle *style);
+void fruit_annotator_draw (FruitAnnotator *self, const FruitFrame *frame,
+                           const FruitAnnotation *annotation, const FruitStyle *style);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitAnnotator, fruit_annotator_free)

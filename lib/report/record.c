@@ -33,7 +33,8 @@ append_object (GString *json, const FruitDetections *detections, guint index)
 {
   const FruitObject *object = &detections->objects[index];
   const FruitRect rect = fruit_box_round (&object->box);
-  const FruitBox box = fruit_box_scale (&object->box, 1.0f / detections->width, 1.0f / detections->height);
+  const FruitBox box =
+      fruit_box_scale (&object->box, 1.0f / detections->width, 1.0f / detections->height);
   const char *label = g_quark_to_string (object->label);
 
   append_number (json, "{\"x\":", rect.x, 0);
@@ -55,7 +56,8 @@ append_object (GString *json, const FruitDetections *detections, guint index)
 }
 
 static void
-append_tallies (GString *json, const char *prefix, const FruitTally *tallies, guint n, gboolean totals)
+append_tallies (GString *json, const char *prefix, const FruitTally *tallies, guint n,
+                gboolean totals)
 {
   g_string_append (json, prefix);
   g_string_append_c (json, '{');
@@ -99,7 +101,8 @@ fruit_record_append_json (const FruitRecord *self, GString *json)
 
   append_number (json, "{\"version\":", FRUIT_RECORD_VERSION, 0);
   append_string (json, ",\"source\":", self->source);
-  g_string_append_printf (json, ",\"frame\":%" G_GUINT64_FORMAT ",\"timestamp\":%" G_GUINT64_FORMAT, self->frame, self->timestamp);
+  g_string_append_printf (json, ",\"frame\":%" G_GUINT64_FORMAT ",\"timestamp\":%" G_GUINT64_FORMAT,
+                          self->frame, self->timestamp);
   append_number (json, ",\"resolution\":{\"width\":", detections->width, 0);
   append_number (json, ",\"height\":", detections->height, 0);
   append_flag (json, "},\"inferred\":", detections->inferred);

@@ -58,10 +58,14 @@ static void
 draw_leaf (cairo_t *cairo, GRand *random, const Look *look)
 {
   const double x = between (random, 0, 1);
-  const double top = CANOPY_TOP + 0.06 * cos (2 * G_PI * x), y = between (random, top, CANOPY_BOTTOM);
-  const double length = look->leaf_length * between (random, 0.6, 1.2), angle = between (random, -0.6, G_PI + 0.6);
-  const double width = between (random, 0.16, 0.34), light = look->light * between (random, 0.55, 1.25);
-  const double red = between (random, 0.2, 0.36) * light, green = 0.48 * light, blue = between (random, 0.14, 0.28) * light;
+  const double top = CANOPY_TOP + 0.06 * cos (2 * G_PI * x),
+               y = between (random, top, CANOPY_BOTTOM);
+  const double length = look->leaf_length * between (random, 0.6, 1.2),
+               angle = between (random, -0.6, G_PI + 0.6);
+  const double width = between (random, 0.16, 0.34),
+               light = look->light * between (random, 0.55, 1.25);
+  const double red = between (random, 0.2, 0.36) * light, green = 0.48 * light,
+               blue = between (random, 0.14, 0.28) * light;
   cairo_pattern_t *shade = cairo_pattern_create_linear (0, -width, 0, width);
 
   cairo_save (cairo);
@@ -94,10 +98,12 @@ draw_tree (cairo_t *cairo, GRand *random)
 
   cairo_set_line_width (cairo, 0.008);
   for (int i = 0; i < 10; i++) {
-    const double y = between (random, 0.25, 0.78), reach = between (random, 0.25, 0.5) * (i % 2 ? 1 : -1);
+    const double y = between (random, 0.25, 0.78),
+                 reach = between (random, 0.25, 0.5) * (i % 2 ? 1 : -1);
 
     cairo_move_to (cairo, x, y);
-    cairo_curve_to (cairo, x + reach / 3, y - 0.1, x + reach / 1.5, y - 0.1, x + reach, y + between (random, -0.1, 0.05));
+    cairo_curve_to (cairo, x + reach / 3, y - 0.1, x + reach / 1.5, y - 0.1, x + reach,
+                    y + between (random, -0.1, 0.05));
     cairo_stroke (cairo);
   }
 }
@@ -105,7 +111,8 @@ draw_tree (cairo_t *cairo, GRand *random)
 static void
 draw_apple (cairo_t *cairo, GRand *random, const FruitApple *apple, const Look *look)
 {
-  const double yellow = pow (between (random, 0, 1), 2), light = (0.3 + 0.7 * look->light) * between (random, 0.85, 1.05);
+  const double yellow = pow (between (random, 0, 1), 2),
+               light = (0.3 + 0.7 * look->light) * between (random, 0.85, 1.05);
   const double red = 0.84 * light, green = (0.2 + 0.35 * yellow) * light, blue = 0.22 * light;
   cairo_pattern_t *skin = cairo_pattern_create_radial (-0.3, -0.4, 0, -0.1, -0.15, 1.25);
   cairo_pattern_t *calyx = cairo_pattern_create_radial (0.15, 0.5, 0, 0.15, 0.5, 0.3);
@@ -133,15 +140,20 @@ draw_apple (cairo_t *cairo, GRand *random, const FruitApple *apple, const Look *
 static void
 hang_apples (FruitTile *self, GRand *random, const Look *look, double density)
 {
-  const int wanted = (int) (density * look->fruit_share * between (random, 0.7, 1.3) + between (random, 0, 1));
+  const int wanted =
+      (int) (density * look->fruit_share * between (random, 0.7, 1.3) + between (random, 0, 1));
 
-  for (int attempt = 0; attempt < 20 * wanted && self->n_apples < MIN (wanted, FRUIT_MAX_TILE_FRUIT); attempt++) {
-    const double radius = look->fruit_radius * between (random, 0.8, 1.2), x = between (random, radius, 1 - radius);
-    const FruitApple apple = { x, between (random, CANOPY_TOP + 0.1, CANOPY_BOTTOM - 0.03), radius };
+  for (int attempt = 0;
+       attempt < 20 * wanted && self->n_apples < MIN (wanted, FRUIT_MAX_TILE_FRUIT); attempt++) {
+    const double radius = look->fruit_radius * between (random, 0.8, 1.2),
+                 x = between (random, radius, 1 - radius);
+    const FruitApple apple = { x, between (random, CANOPY_TOP + 0.1, CANOPY_BOTTOM - 0.03),
+                               radius };
     gboolean has_room = TRUE;
 
     for (const FruitApple *other = self->apples; other < self->apples + self->n_apples; other++)
-      has_room &= hypot (apple.x - other->x, apple.y - other->y) > 0.9 * (apple.radius + other->radius);
+      has_room &=
+          hypot (apple.x - other->x, apple.y - other->y) > 0.9 * (apple.radius + other->radius);
     if (has_room)
       self->apples[self->n_apples++] = apple;
   }
@@ -154,7 +166,8 @@ add_grain (cairo_surface_t *surface, guint32 state)
   cairo_surface_flush (surface);
 
   guint8 *bytes = cairo_image_surface_get_data (surface);
-  const gsize size = (gsize) cairo_image_surface_get_stride (surface) * cairo_image_surface_get_height (surface);
+  const gsize size =
+      (gsize) cairo_image_surface_get_stride (surface) * cairo_image_surface_get_height (surface);
 
   for (gsize i = 0; i < size; i += 4) {
     state = state * 1664525 + 1013904223;

@@ -37,7 +37,8 @@ fruit_orchard_new (guint32 seed, double density)
   self->density = density * (1 + 2 * FRUIT_MAX_SHAKE);
   self->objects = g_array_new (FALSE, FALSE, sizeof (FruitObject));
   for (int i = 0; i < FRUIT_N_LAYERS; i++) {
-    self->layers[i].tiles = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) fruit_tile_free);
+    self->layers[i].tiles =
+        g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) fruit_tile_free);
     self->layers[i].seen = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   }
   return self;
@@ -90,7 +91,8 @@ tile_at (FruitOrchard *self, FruitLayer layer, int index)
 static void
 drop_far_tiles (FruitOrchard *self, FruitLayer layer)
 {
-  const int first = index_at (self, layer, 0) - 1, last = index_at (self, layer, self->truth.width) + 1;
+  const int first = index_at (self, layer, 0) - 1,
+            last = index_at (self, layer, self->truth.width) + 1;
   GHashTableIter iter;
   gpointer index;
 
@@ -109,7 +111,9 @@ shows_at (FruitOrchard *self, FruitLayer layer, int x, int y)
   for (layer++; layer < FRUIT_N_LAYERS; layer++) {
     const int index = index_at (self, layer, x);
     cairo_surface_t *surface = tile_at (self, layer, index)->surface;
-    const guint8 *row = cairo_image_surface_get_data (surface) + (gsize) (y + self->layers[layer].y) * cairo_image_surface_get_stride (surface);
+    const guint8 *row =
+        cairo_image_surface_get_data (surface) +
+        (gsize) (y + self->layers[layer].y) * cairo_image_surface_get_stride (surface);
 
     if (row[4 * (x - left_of (self, layer, index)) + 3] > 127)
       return FALSE;
@@ -156,7 +160,8 @@ find_fruit (FruitOrchard *self, FruitLayer layer, int index)
                                 (float) (apple->y * self->side - self->layers[layer].y) };
     const float radius = (float) (apple->radius * self->side);
     const FruitBox box = fruit_box_around (centre, 2 * radius, 2 * radius);
-    const FruitObject object = { fruit_box_clip (&box, self->truth.width, self->truth.height), 1, g_quark_from_static_string ("apple") };
+    const FruitObject object = { fruit_box_clip (&box, self->truth.width, self->truth.height), 1,
+                                 g_quark_from_static_string ("apple") };
 
     if (is_visible (self, layer, centre, radius)) {
       g_array_append_val (self->objects, object);
@@ -169,7 +174,8 @@ find_fruit (FruitOrchard *self, FruitLayer layer, int index)
 static double
 wobble (double time, double hertz, double phase)
 {
-  return 0.6 * sin (2 * G_PI * hertz * time + phase) + 0.4 * sin (2 * G_PI * 2.37 * hertz * time + 2 * phase);
+  return 0.6 * sin (2 * G_PI * hertz * time + phase) +
+         0.4 * sin (2 * G_PI * 2.37 * hertz * time + 2 * phase);
 }
 
 FruitDetections *
@@ -184,8 +190,9 @@ fruit_orchard_shoot (FruitOrchard *self, const FruitShot *shot, int width, int h
   self->light = shot->light;
   self->truth = (FruitDetections){ .width = width, .height = height, .inferred = TRUE };
   for (FruitLayer i = 0; i < FRUIT_N_LAYERS; i++) {
-    self->layers[i].x = (int) lrint (shot->position * width * parallax[i] + shake * wobble (shot->time, 0.9, 0) +
-                                     shot->wind * WIND_SWAY * height * sway[i] * wobble (shot->time, 0.31, i));
+    self->layers[i].x =
+        (int) lrint (shot->position * width * parallax[i] + shake * wobble (shot->time, 0.9, 0) +
+                     shot->wind * WIND_SWAY * height * sway[i] * wobble (shot->time, 0.31, i));
     self->layers[i].y = margin + (int) lrint (shake * wobble (shot->time, 1.3, 1));
     drop_far_tiles (self, i);
   }
@@ -203,12 +210,15 @@ fruit_orchard_shoot (FruitOrchard *self, const FruitShot *shot, int width, int h
 void
 fruit_orchard_draw (FruitOrchard *self, const FruitFrame *frame)
 {
-  cairo_surface_t *surface = cairo_image_surface_create_for_data (frame->planes[0], CAIRO_FORMAT_RGB24, frame->width, frame->height, frame->strides[0]);
+  cairo_surface_t *surface = cairo_image_surface_create_for_data (
+      frame->planes[0], CAIRO_FORMAT_RGB24, frame->width, frame->height, frame->strides[0]);
   cairo_t *cairo = cairo_create (surface);
 
   for (FruitLayer i = 0; i < FRUIT_N_LAYERS; i++) {
-    for (int index = index_at (self, i, 0); index <= index_at (self, i, frame->width - 1); index++) {
-      cairo_set_source_surface (cairo, tile_at (self, i, index)->surface, left_of (self, i, index), -self->layers[i].y);
+    for (int index = index_at (self, i, 0); index <= index_at (self, i, frame->width - 1);
+         index++) {
+      cairo_set_source_surface (cairo, tile_at (self, i, index)->surface, left_of (self, i, index),
+                                -self->layers[i].y);
       cairo_paint (cairo);
     }
   }

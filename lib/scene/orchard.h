@@ -21,7 +21,8 @@ void fruit_orchard_free (FruitOrchard *self);
 
 /* The fruit of which at least half shows in a frame of this size. The result lasts until the next
  * call. It depends only on the seed, the density, the size and the shot. */
-FruitDetections *fruit_orchard_shoot (FruitOrchard *self, const FruitShot *shot, int width, int height);
+FruitDetections *fruit_orchard_shoot (FruitOrchard *self, const FruitShot *shot, int width,
+                                      int height);
 
 /* Draws the last shot into a BGRX frame of its size. */
 void fruit_orchard_draw (FruitOrchard *self, const FruitFrame *frame);

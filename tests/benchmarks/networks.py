@@ -113,7 +113,10 @@ def main() -> None:
             min(
                 ms
                 for (network, runtime, precision, n), ms in times.items()
-                if network in networks and precision in precisions and runtime != OURS and n == threads
+                if network in networks
+                and precision in precisions
+                and runtime != OURS
+                and n == threads
             )
             / times[ours[0], OURS, ours[1], threads]
             for threads in THREADS
@@ -126,7 +129,11 @@ def main() -> None:
     runtimes = [OURS, *RUNTIMES]
     print_table(
         "Milliseconds on one thread / two",
-        ["Network", "Precision", *(f"{name} {VERSIONS.get(name, '')}".strip() for name in runtimes)],
+        [
+            "Network",
+            "Precision",
+            *(f"{name} {VERSIONS.get(name, '')}".strip() for name in runtimes),
+        ],
         (
             [network, precision, *(cell(network, runtime, precision) for runtime in runtimes)]
             for network in [*MODELS, *YOLOS]
@@ -137,7 +144,10 @@ def main() -> None:
     default = fruitdet("info")["precision"]
     rows = [
         ["Default, against YOLO-nano in fp32", *ratios(("orchard", default), YOLOS, ["fp32"])],
-        ["Default, against YOLO-nano at any precision", *ratios(("orchard", default), YOLOS, PRECISIONS)],
+        [
+            "Default, against YOLO-nano at any precision",
+            *ratios(("orchard", default), YOLOS, PRECISIONS),
+        ],
     ]
     for network in MODELS:
         for ours, theirs in (("int8", "fp32"), ("int8", "int8"), ("fp32", "fp32")):

@@ -73,7 +73,9 @@ def element_times(line: str) -> dict[str, list[float]]:
     command = ["gst-launch-1.0", "-q", *line.split()]
     log = subprocess.run(command, env=ENVIRONMENT | tracing, capture_output=True, check=True).stderr
     times = defaultdict(list)
-    for name, nanoseconds in re.findall(r"element=\(string\)(\w+?)\d,.*?time=\(guint64\)(\d+)", log.decode()):
+    for name, nanoseconds in re.findall(
+        r"element=\(string\)(\w+?)\d,.*?time=\(guint64\)(\d+)", log.decode()
+    ):
         times[name].append(int(nanoseconds) / 1e6)
     return times
 
@@ -95,7 +97,9 @@ def interface_rows() -> Iterator[list[object]]:
         cells: dict[str, list[float]] = defaultdict(list)
         for threads in (1, 2):
             chain = f"{source(size)} ! fruitdet threads={threads} ! {COUNT} ! fakesink"
-            cells["bench"].append(fruitdet("bench", "--size", name, "--threads", threads)["frame_ms"])
+            cells["bench"].append(
+                fruitdet("bench", "--size", name, "--threads", threads)["frame_ms"]
+            )
             cells["api"].append(api_ms(size, threads))
             cells["elements"].append(1000 * (launch(chain).seconds - decoding.seconds) / FRAMES)
         command = cost_of(COMMAND, "detect", "--json", film(size))
@@ -124,16 +128,28 @@ def load_rows() -> Iterator[list[object]]:
         f"{source(FULL_HD, 2)} ! queue ! fruitdet ! {COUNT} ! queue ! fruitoverlay ! "
         "x264enc speed-preset=ultrafast pass=qual ! fakesink"
     )
-    yield ["1080p30: decode, detect, track, count, draw, x264", f"{FRAMES / 30 / launch(recording).seconds:.1f} times real time"]
+    yield [
+        "1080p30: decode, detect, track, count, draw, x264",
+        f"{FRAMES / 30 / launch(recording).seconds:.1f} times real time",
+    ]
 
     stream = f"{source(FULL_HD)} ! fruitdet ! {COUNT} ! fakesink "
     one, four = launch(stream), launch(4 * stream)
-    yield ["Four 1080p15 streams: decode, detect, track, count", f"{FRAMES / 15 / four.seconds:.1f} times real time"]
-    yield ["Memory for a further stream, with its decoder", f"{(four.megabytes - one.megabytes) / 3:.0f} MB"]
+    yield [
+        "Four 1080p15 streams: decode, detect, track, count",
+        f"{FRAMES / 15 / four.seconds:.1f} times real time",
+    ]
+    yield [
+        "Memory for a further stream, with its decoder",
+        f"{(four.megabytes - one.megabytes) / 3:.0f} MB",
+    ]
 
     first = element_times(f"{source(FULL_HD)} ! fruitdet ! {COUNT} ! fruitoverlay ! fakesink")
     counted = sum(first[name][0] for name in ("fruitdet", "fruittrack", "fruitcount"))
-    yield ["From the first frame to its count; to its drawing", f"{counted:.0f} ms; {counted + first['fruitoverlay'][0]:.0f} ms"]
+    yield [
+        "From the first frame to its count; to its drawing",
+        f"{counted:.0f} ms; {counted + first['fruitoverlay'][0]:.0f} ms",
+    ]
 
     few, many = (float(output_of(BUILD / "tests/speed", "track", n)) for n in (500, 5000))
     yield ["Tracking 500 fruit; 5,000", f"{few:.2f} ms; {many:.2f} ms"]

@@ -88,7 +88,11 @@ def ncnn_runs(onnx: Path, precision: str, threads: int) -> Iterator[Run]:
     if precision == "int8":
         param, weights = quantise_ncnn(param, weights)
     net = ncnn.Net()
-    net.opt.num_threads, net.opt.use_vulkan_compute, net.opt.use_bf16_storage = threads, False, False
+    net.opt.num_threads, net.opt.use_vulkan_compute, net.opt.use_bf16_storage = (
+        threads,
+        False,
+        False,
+    )
     net.opt.use_fp16_storage = net.opt.use_fp16_packed = net.opt.use_fp16_arithmetic = False
     if net.load_param(str(param)) or net.load_model(str(weights)):
         raise RuntimeError(f"ncnn cannot load {param}")

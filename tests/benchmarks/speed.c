@@ -25,7 +25,11 @@ time_frames (GArray *times, int width, int height, int threads)
 {
   const gsize luma = (gsize) width * height;
   g_autofree guint8 *pixels = g_malloc (luma * 3 / 2);
-  const FruitFrame frame = { FRUIT_FORMAT_I420, width, height, { pixels, pixels + luma, pixels + luma * 5 / 4 }, { width, width / 2, width / 2 } };
+  const FruitFrame frame = { FRUIT_FORMAT_I420,
+                             width,
+                             height,
+                             { pixels, pixels + luma, pixels + luma * 5 / 4 },
+                             { width, width / 2, width / 2 } };
   FruitDetectorOptions options = FRUIT_DETECTOR_OPTIONS_INIT;
 
   options.threads = threads;
@@ -38,7 +42,10 @@ time_frames (GArray *times, int width, int height, int threads)
   while (fread (pixels, luma * 3 / 2, 1, stdin) == 1) {
     const double start = now (), time = times->len / FRAME_RATE;
 
-    fruit_counter_update (counter, fruit_tracker_update (tracker, fruit_detector_run (detector, &frame, NULL), &frame, time), time);
+    fruit_counter_update (
+        counter,
+        fruit_tracker_update (tracker, fruit_detector_run (detector, &frame, NULL), &frame, time),
+        time);
     g_array_append_vals (times, &(double){ now () - start }, 1);
   }
 }
@@ -59,17 +66,22 @@ time_tracking (GArray *times, int n_fruit)
 
     g_array_set_size (objects, 0);
     for (int i = 0; i < frames_of_row * n_fruit / 0.9; i++) {
-      const double x = g_rand_double (row) * frames_of_row * width - (0.95 + 0.05 * (i % 3)) * frame * width / (3 * FRAME_RATE);
-      const double y = g_rand_double (row) * (height - size), own = size * g_rand_double_range (row, 0.8, 1.2);
+      const double x = g_rand_double (row) * frames_of_row * width -
+                       (0.95 + 0.05 * (i % 3)) * frame * width / (3 * FRAME_RATE);
+      const double y = g_rand_double (row) * (height - size),
+                   own = size * g_rand_double_range (row, 0.8, 1.2);
 
       if (x < 0 || x + own > width || g_rand_double (noise) < 0.1)
         continue;
 
-      const FruitObject object = { { (float) (x + size * g_rand_double_range (noise, -0.05, 0.05)), (float) y, (float) own, (float) own }, 0.8f };
+      const FruitObject object = { { (float) (x + size * g_rand_double_range (noise, -0.05, 0.05)),
+                                     (float) y, (float) own, (float) own },
+                                   0.8f };
       g_array_append_val (objects, object);
     }
 
-    const FruitDetections detections = { width, height, .inferred = TRUE, .n_objects = objects->len, .objects = (FruitObject *) objects->data };
+    const FruitDetections detections = { width, height, .inferred = TRUE, .n_objects = objects->len,
+                                         .objects = (FruitObject *) objects->data };
     const double start = now ();
     fruit_tracker_update (tracker, &detections, NULL, frame / FRAME_RATE);
     g_array_append_vals (times, &(double){ now () - start }, 1);

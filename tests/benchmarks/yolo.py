@@ -40,7 +40,9 @@ def export_yolo(name: str, path: Path) -> None:
     model.model[-1].export, model.model[-1].format = True, "onnx"
 
     picture = torch.rand(1, 3, HEIGHT, WIDTH)
-    torch.onnx.export(model, (picture,), path, input_names=["image"], opset_version=17, dynamo=False)
+    torch.onnx.export(
+        model, (picture,), path, input_names=["image"], opset_version=17, dynamo=False
+    )
     whole = onnxslim.slim(onnx.load(path))
     extractor = onnx.utils.Extractor(onnx.shape_inference.infer_shapes(whole))
     onnx.save(extractor.extract_model(["image"], head_outputs(whole.graph)), path)

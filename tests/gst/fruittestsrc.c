@@ -3,7 +3,9 @@
 static GstBuffer *
 third_frame (const char *properties)
 {
-  g_autoptr (TestRun) run = test_run_play (test_run_new ("fruittestsrc num-buffers=3 %s ! video/x-raw,width=320,height=180 ! fakesink name=sink", properties));
+  g_autoptr (TestRun) run = test_run_play (test_run_new (
+      "fruittestsrc num-buffers=3 %s ! video/x-raw,width=320,height=180 ! fakesink name=sink",
+      properties));
 
   return gst_buffer_ref (run->buffers->pdata[2]);
 }
@@ -11,12 +13,14 @@ third_frame (const char *properties)
 static void
 test_the_seed_and_settings_decide_the_picture (void)
 {
-  static const char *const others[] = { "seed=2", "speed=1", "density=40", "shake=0.05", "wind=1", "light=0.5" };
+  static const char *const others[] = { "seed=2",     "speed=1", "density=40",
+                                        "shake=0.05", "wind=1",  "light=0.5" };
   g_autoptr (GstBuffer) usual = third_frame (""), again = third_frame ("is-live=true");
 
   g_assert_true (test_pixels_are_equal (usual, again));
   g_assert_cmpuint (GST_BUFFER_PTS (usual), ==, 2 * GST_SECOND / 30);
-  g_assert_cmpuint (gst_buffer_get_n_meta (usual, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), ==, 0);
+  g_assert_cmpuint (gst_buffer_get_n_meta (usual, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), ==,
+                    0);
   for (guint i = 0; i < G_N_ELEMENTS (others); i++) {
     g_autoptr (GstBuffer) other = third_frame (others[i]);
 
@@ -44,7 +48,9 @@ int
 main (int argc, char **argv)
 {
   test_init_gstreamer (&argc, &argv);
-  g_test_add_func ("/fruittestsrc/the-seed-and-settings-decide-the-picture", test_the_seed_and_settings_decide_the_picture);
-  g_test_add_func ("/fruittestsrc/live-frames-wait-for-the-clock", test_live_frames_wait_for_the_clock);
+  g_test_add_func ("/fruittestsrc/the-seed-and-settings-decide-the-picture",
+                   test_the_seed_and_settings_decide_the_picture);
+  g_test_add_func ("/fruittestsrc/live-frames-wait-for-the-clock",
+                   test_live_frames_wait_for_the_clock);
   return g_test_run ();
 }

@@ -10,7 +10,8 @@ test_a_grey_frame_has_no_fruit (void)
   g_autoptr (FruitDetector) detector = fruit_detector_new (model, NULL, NULL);
   g_autoptr (FruitTracker) tracker = fruit_tracker_new (NULL);
   g_autoptr (FruitCounter) counter = fruit_counter_new (NULL, NULL);
-  FruitDetections *tracked = fruit_tracker_update (tracker, fruit_detector_run (detector, &frame, NULL), &frame, 0);
+  FruitDetections *tracked =
+      fruit_tracker_update (tracker, fruit_detector_run (detector, &frame, NULL), &frame, 0);
   const FruitCounts *counts = fruit_counter_update (counter, tracked, 0);
 
   g_assert_true (counts->known);

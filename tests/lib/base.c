@@ -19,7 +19,8 @@ test_grid_finds_every_neighbour (void)
     guint visits[G_N_ELEMENTS (points)] = { 0 };
 
     for (guint i = 0; i < n; i++)
-      points[i] = (FruitPoint){ (float) g_rand_double_range (random, -1000, 1000), (float) g_rand_double (random) * height };
+      points[i] = (FruitPoint){ (float) g_rand_double_range (random, -1000, 1000),
+                                (float) g_rand_double (random) * height };
     fruit_grid_build (&grid, points, n);
 
     FruitGridWalk walk = fruit_grid_walk (&grid, centre, reach);
@@ -27,7 +28,8 @@ test_grid_finds_every_neighbour (void)
       visits[index]++;
     for (guint i = 0; i < n; i++) {
       g_assert_cmpuint (visits[i], <=, 1);
-      g_assert_true (visits[i] || fabsf (points[i].x - centre.x) > reach || fabsf (points[i].y - centre.y) > reach);
+      g_assert_true (visits[i] || fabsf (points[i].x - centre.x) > reach ||
+                     fabsf (points[i].y - centre.y) > reach);
     }
   }
   fruit_grid_clear (&grid);
@@ -45,9 +47,11 @@ test_ranking_and_selection_agree (void)
     for (guint i = 0; i < n; i++)
       values[i] = (float) g_rand_int_range (random, -20, 20) / 7;
 
-    const guint *order = fruit_rank (&ranking, values, sizeof *values, n), rank = g_rand_int_range (random, 0, (int) n);
+    const guint *order = fruit_rank (&ranking, values, sizeof *values, n),
+                rank = g_rand_int_range (random, 0, (int) n);
     for (guint i = 1; i < n; i++)
-      g_assert_true (values[order[i - 1]] > values[order[i]] || (values[order[i - 1]] == values[order[i]] && order[i - 1] < order[i]));
+      g_assert_true (values[order[i - 1]] > values[order[i]] ||
+                     (values[order[i - 1]] == values[order[i]] && order[i - 1] < order[i]));
 
     const float wanted = values[order[n - 1 - rank]];
     g_assert_cmpfloat (fruit_select (values, n, rank), ==, wanted);
@@ -79,7 +83,8 @@ submit_jobs (gpointer unused)
 static void
 test_pool_runs_each_task_once (void)
 {
-  GThread *others[] = { g_thread_new (NULL, submit_jobs, NULL), g_thread_new (NULL, submit_jobs, NULL) };
+  GThread *others[] = { g_thread_new (NULL, submit_jobs, NULL),
+                        g_thread_new (NULL, submit_jobs, NULL) };
 
   submit_jobs (NULL);
   g_thread_join (others[0]);
@@ -91,8 +96,11 @@ test_yaml_errors_name_the_line (void)
 {
   g_autofree char *deep = g_strnfill (100000, '[');
   const char *const cases[][2] = {
-    { "a: 1\nb: [1,\n c: }", "x.yaml:3: not valid YAML" }, { "a: 1\na: 2", "x.yaml:2: 'a' is given twice" },
-    { "\na: *b", "x.yaml:2: no anchor" }, { "", "x.yaml:1: the document is empty" }, { deep, "nested more than" },
+    { "a: 1\nb: [1,\n c: }", "x.yaml:3: not valid YAML" },
+    { "a: 1\na: 2", "x.yaml:2: 'a' is given twice" },
+    { "\na: *b", "x.yaml:2: no anchor" },
+    { "", "x.yaml:1: the document is empty" },
+    { deep, "nested more than" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {

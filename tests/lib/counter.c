@@ -11,8 +11,11 @@
 static const FruitCounts *
 show (FruitCounter *counter, guint track, const char *label, float x, float y)
 {
-  FruitObject object = { fruit_box_around ((FruitPoint){ x, y }, 20, 20), 1, g_quark_from_string (label), .track = track };
-  FruitDetections detections = { 1000, 1000, .inferred = TRUE, .tracked = TRUE, .n_objects = 1, .objects = &object };
+  FruitObject object = { fruit_box_around ((FruitPoint){ x, y }, 20, 20), 1,
+                         g_quark_from_string (label), .track = track };
+  FruitDetections detections = {
+    1000, 1000, .inferred = TRUE, .tracked = TRUE, .n_objects = 1, .objects = &object
+  };
 
   return fruit_counter_update (counter, &detections, 0);
 }
@@ -20,7 +23,8 @@ show (FruitCounter *counter, guint track, const char *label, float x, float y)
 static FruitCounts
 walk (const char *line, FruitDirection direction, const char *sides)
 {
-  g_autoptr (FruitCounter) counter = fruit_counter_new (&(FruitCounterOptions){ .line = line, .direction = direction, .occlusion_factor = 1 }, NULL);
+  g_autoptr (FruitCounter) counter = fruit_counter_new (
+      &(FruitCounterOptions){ .line = line, .direction = direction, .occlusion_factor = 1 }, NULL);
 
   for (; *sides; sides++)
     show (counter, 1, "apple", *sides == 'A' ? 495 : 505, 300);
@@ -50,7 +54,8 @@ test_lines_have_ends_and_directions (void)
 static void
 test_long_steps_cross_once (void)
 {
-  g_auto (Rig) rig = rig_new (30, &(FruitCounterOptions){ .line = "0.5,0,0.5,1", .occlusion_factor = 1 });
+  g_auto (Rig) rig =
+      rig_new (30, &(FruitCounterOptions){ .line = "0.5,0,0.5,1", .occlusion_factor = 1 });
 
   for (int x = 30; x < RIG_WIDTH; x += 60) {
     rig_add (&rig, x, 300);
@@ -63,7 +68,8 @@ test_long_steps_cross_once (void)
 static void
 test_boxes_without_a_track_never_add (void)
 {
-  g_autoptr (FruitCounter) counter = fruit_counter_new (&(FruitCounterOptions){ FRUIT_MODE_MOVING, .occlusion_factor = 1 }, NULL);
+  g_autoptr (FruitCounter) counter =
+      fruit_counter_new (&(FruitCounterOptions){ FRUIT_MODE_MOVING, .occlusion_factor = 1 }, NULL);
 
   for (int i = 0; i < 50; i++) {
     const FruitCounts *counts = show (counter, 0, "apple", 20.0f * i, 300);
@@ -76,8 +82,9 @@ test_boxes_without_a_track_never_add (void)
 static void
 test_zones_labels_yield_and_passes (void)
 {
-  FruitCounterOptions options = { FRUIT_MODE_MOVING, .zones = "top: 0,0,1,0.5; wedge:0,0,1,0,0,1", .exclude = "0.8,0.8,0.2,0.2",
-                                  .occlusion_factor = 1.5, .fruit_mass = 0.2 };
+  FruitCounterOptions options = { FRUIT_MODE_MOVING, .zones = "top: 0,0,1,0.5; wedge:0,0,1,0,0,1",
+                                  .exclude = "0.8,0.8,0.2,0.2", .occlusion_factor = 1.5,
+                                  .fruit_mass = 0.2 };
   g_autoptr (FruitCounter) counter = fruit_counter_new (&options, NULL);
 
   show (counter, 1, "fruit", 900, 400);
@@ -144,7 +151,8 @@ test_still_fruit_counts_once_through_a_ramp (void)
         FruitObject *object = rig_add (&rig, 100 + 140 * i, 200 + 90 * (i * i % 5));
 
         object->confidence = (float) (0.55 + 0.35 * cos (rig.time / 2));
-        object->state = object->confidence < rig.next.threshold ? FRUIT_STATE_WEAK : FRUIT_STATE_DETECTED;
+        object->state =
+            object->confidence < rig.next.threshold ? FRUIT_STATE_WEAK : FRUIT_STATE_DETECTED;
       }
       rig_step (&rig, NULL);
     }
@@ -152,7 +160,8 @@ test_still_fruit_counts_once_through_a_ramp (void)
   }
 }
 
-/* What a real detector makes of the truth: misses, jitter and false boxes, and more of them in dim light. */
+/* What a real detector makes of the truth: misses, jitter and false boxes, and more of them in dim
+ * light. */
 static void
 add_with_faults (Rig *rig, const FruitDetections *truth, GRand *random, double light)
 {
@@ -175,11 +184,13 @@ test_a_fixed_camera_does_not_creep_in_a_day (void)
   g_autoptr (FruitOrchard) orchard = fruit_orchard_new (3, 24);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   g_auto (Rig) rig = rig_new (1, NULL);
-  const double calm = fruit_orchard_shoot (orchard, &(FruitShot){ 0 }, RIG_WIDTH, RIG_HEIGHT)->n_objects;
+  const double calm =
+      fruit_orchard_shoot (orchard, &(FruitShot){ 0 }, RIG_WIDTH, RIG_HEIGHT)->n_objects;
   double since_dawn = 0;
 
   for (int second = 0; second < 24 * HOUR; second++) {
-    const double light = 0.3 + cos (2 * G_PI * second / (24 * HOUR)), wind = fabs (sin (second / 1000.0));
+    const double light = 0.3 + cos (2 * G_PI * second / (24 * HOUR)),
+                 wind = fabs (sin (second / 1000.0));
 
     if (second == 21 * HOUR) {
       rig_clear (&rig);
@@ -188,7 +199,10 @@ test_a_fixed_camera_does_not_creep_in_a_day (void)
     }
     rig.next.blind = light < 0;
     if (light >= 0)
-      add_with_faults (&rig, fruit_orchard_shoot (orchard, &(FruitShot){ 0, second, 0.01 * wind, wind }, RIG_WIDTH, RIG_HEIGHT), random, MIN (light, 1));
+      add_with_faults (&rig,
+                       fruit_orchard_shoot (orchard, &(FruitShot){ 0, second, 0.01 * wind, wind },
+                                            RIG_WIDTH, RIG_HEIGHT),
+                       random, MIN (light, 1));
     rig_step (&rig, NULL);
 
     since_dawn = light < 0 ? 0 : since_dawn + 1;
@@ -226,11 +240,14 @@ main (int argc, char **argv)
   g_test_add_func ("/counter/jitter-is-no-crossing", test_jitter_is_no_crossing);
   g_test_add_func ("/counter/lines-have-ends-and-directions", test_lines_have_ends_and_directions);
   g_test_add_func ("/counter/long-steps-cross-once", test_long_steps_cross_once);
-  g_test_add_func ("/counter/boxes-without-a-track-never-add", test_boxes_without_a_track_never_add);
+  g_test_add_func ("/counter/boxes-without-a-track-never-add",
+                   test_boxes_without_a_track_never_add);
   g_test_add_func ("/counter/zones-labels-yield-and-passes", test_zones_labels_yield_and_passes);
   g_test_add_func ("/counter/bad-geometry-is-named", test_bad_geometry_is_named);
-  g_test_add_func ("/counter/still-fruit-counts-once-through-a-ramp", test_still_fruit_counts_once_through_a_ramp);
-  g_test_add_func ("/counter/a-fixed-camera-does-not-creep-in-a-day", test_a_fixed_camera_does_not_creep_in_a_day);
+  g_test_add_func ("/counter/still-fruit-counts-once-through-a-ramp",
+                   test_still_fruit_counts_once_through_a_ramp);
+  g_test_add_func ("/counter/a-fixed-camera-does-not-creep-in-a-day",
+                   test_a_fixed_camera_does_not_creep_in_a_day);
   g_test_add_func ("/counter/a-parked-camera-adds-nothing", test_a_parked_camera_adds_nothing);
   return g_test_run ();
 }

@@ -42,7 +42,8 @@ clearest_fruit (const TestScene *scene, int margin)
   for (guint i = 0; i < detections->n_objects; i++) {
     const FruitRect rect = fruit_box_round (&detections->objects[i].box);
 
-    if (MIN (rect.x, rect.y) > margin && rect.x + margin < scene->frame.width && rect.y + margin < scene->frame.height)
+    if (MIN (rect.x, rect.y) > margin && rect.x + margin < scene->frame.width &&
+        rect.y + margin < scene->frame.height)
       return rect;
   }
   g_assert_not_reached ();
@@ -54,9 +55,14 @@ lattice_new (int cell, int columns, int rows)
 {
   g_auto (TestScene) scene = test_scene_new (1, 10, 960, 540);
   const FruitRect fruit = clearest_fruit (&scene, 100);
-  const int left = (cell - fruit.width) / 2, top = (cell - fruit.height) / 2, width = cell * columns;
+  const int left = (cell - fruit.width) / 2, top = (cell - fruit.height) / 2,
+            width = cell * columns;
   const FruitFrame patch = test_crop (&scene.frame, fruit.x - left, fruit.y - top, cell, cell);
-  const TestScene self = { { patch.format, width, cell * rows, { g_malloc_n ((gsize) cell * rows, 4 * (gsize) width) }, { 4 * width } },
+  const TestScene self = { { patch.format,
+                             width,
+                             cell * rows,
+                             { g_malloc_n ((gsize) cell * rows, 4 * (gsize) width) },
+                             { 4 * width } },
                            g_array_new (FALSE, FALSE, sizeof (FruitObject)) };
 
   for (int i = 0; i < columns * rows; i++) {
@@ -64,7 +70,8 @@ lattice_new (int cell, int columns, int rows)
     const FruitObject object = { { x + left, y + top, fruit.width, fruit.height } };
 
     for (int row = 0; row < cell; row++)
-      memcpy (test_crop (&self.frame, x, y + row, 1, 1).planes[0], test_crop (&patch, 0, row, 1, 1).planes[0], 4 * (gsize) cell);
+      memcpy (test_crop (&self.frame, x, y + row, 1, 1).planes[0],
+              test_crop (&patch, 0, row, 1, 1).planes[0], 4 * (gsize) cell);
     g_array_append_val (self.truth, object);
   }
   return self;
@@ -97,14 +104,16 @@ test_fruit_on_every_edge_is_clipped_and_kept (void)
     const int x = edge == 0 ? -cut : edge == 1 ? width - fruit.width + cut : width / 2;
     const int y = edge == 2 ? -cut : edge == 3 ? height - fruit.height + cut : height / 2;
     const FruitFrame frame = test_crop (&scene.frame, fruit.x - x, fruit.y - y, width, height);
-    const FruitBox wanted = fruit_box_clip (&(FruitBox){ x, y, fruit.width, fruit.height }, width, height);
+    const FruitBox wanted =
+        fruit_box_clip (&(FruitBox){ x, y, fruit.width, fruit.height }, width, height);
     const FruitDetections *detections = fruit_detector_run (detector, &frame, NULL);
 
     g_assert_cmpuint (test_count_overlapping (detections, &wanted, 0.6f), ==, 1);
     for (guint k = 0; k < detections->n_objects; k++) {
       const FruitBox *box = &detections->objects[k].box;
 
-      g_assert_true (box->x >= 0 && box->y >= 0 && box->x + box->width <= width + 1e-3 && box->y + box->height <= height + 1e-3);
+      g_assert_true (box->x >= 0 && box->y >= 0 && box->x + box->width <= width + 1e-3 &&
+                     box->y + box->height <= height + 1e-3);
     }
   }
 }
@@ -152,14 +161,17 @@ test_auto_size_finds_far_fruit (void)
   FruitDetectorOptions options = OPTIONS;
   g_autoptr (FruitDetector) video = detector_new (&options);
 
-  g_assert_cmpuint (count_found (fruit_detector_run (video, &scene.frame, NULL), &scene), <, scene.truth->len / 2);
+  g_assert_cmpuint (count_found (fruit_detector_run (video, &scene.frame, NULL), &scene), <,
+                    scene.truth->len / 2);
   for (int frame = 0; frame < 12; frame++)
     fruit_detector_run (video, &scene.frame, NULL);
-  g_assert_cmpfloat (count_found (fruit_detector_run (video, &scene.frame, NULL), &scene), >, 0.95 * scene.truth->len);
+  g_assert_cmpfloat (count_found (fruit_detector_run (video, &scene.frame, NULL), &scene), >,
+                     0.95 * scene.truth->len);
 
   options.still = TRUE;
   g_autoptr (FruitDetector) photo = detector_new (&options);
-  g_assert_cmpfloat (count_found (fruit_detector_run (photo, &scene.frame, NULL), &scene), >, 0.95 * scene.truth->len);
+  g_assert_cmpfloat (count_found (fruit_detector_run (photo, &scene.frame, NULL), &scene), >,
+                     0.95 * scene.truth->len);
 }
 
 static void
@@ -170,14 +182,20 @@ test_auto_size_finds_close_fruit (void)
   const int zoom = 12, side = 80 * zoom;
   g_autofree guint32 *pixels = g_new (guint32, (gsize) side * side);
   const FruitFrame frame = { FRUIT_FORMAT_BGRX, side, side, { (guint8 *) pixels }, { 4 * side } };
-  const FruitBox wanted = fruit_box_scale (&(FruitBox){ 25, 25, fruit.width, fruit.height }, zoom, zoom);
+  const FruitBox wanted =
+      fruit_box_scale (&(FruitBox){ 25, 25, fruit.width, fruit.height }, zoom, zoom);
   FruitDetectorOptions options = OPTIONS;
 
   for (int i = 0; i < side * side; i++)
-    memcpy (&pixels[i], test_crop (&scene.frame, fruit.x - 25 + i % side / zoom, fruit.y - 25 + i / side / zoom, 1, 1).planes[0], 4);
+    memcpy (&pixels[i],
+            test_crop (&scene.frame, fruit.x - 25 + i % side / zoom, fruit.y - 25 + i / side / zoom,
+                       1, 1)
+                .planes[0],
+            4);
   options.still = TRUE;
   g_autoptr (FruitDetector) detector = detector_new (&options);
-  g_assert_cmpuint (test_count_overlapping (fruit_detector_run (detector, &frame, NULL), &wanted, 0.6f), ==, 1);
+  g_assert_cmpuint (
+      test_count_overlapping (fruit_detector_run (detector, &frame, NULL), &wanted, 0.6f), ==, 1);
   g_assert_cmpint (fruit_detector_get_input_size (detector), <, 960);
 }
 
@@ -185,7 +203,10 @@ static void
 test_classes_rename_and_never_drop (void)
 {
   static const char *const cases[][3] = {
-    { NULL, "apple", "fruit" }, { "Mango", "Mango", "Mango" }, { " PEAR ", "pear", "pear" }, { "pear, tomato", "pear", "tomato" },
+    { NULL, "apple", "fruit" },
+    { "Mango", "Mango", "Mango" },
+    { " PEAR ", "pear", "pear" },
+    { "pear, tomato", "pear", "tomato" },
   };
   g_auto (TestScene) scene = test_scene_new (2, 20, 960, 540);
   FruitDetectorOptions options = OPTIONS;
@@ -199,7 +220,8 @@ test_classes_rename_and_never_drop (void)
     n_unnamed = i == 0 ? detections->n_objects : n_unnamed;
     g_assert_cmpuint (detections->n_objects, ==, MAX (n_unnamed, 1));
     for (guint k = 0; k < detections->n_objects; k++)
-      g_assert_true (g_strv_contains ((const char *[]){ cases[i][1], cases[i][2], NULL }, g_quark_to_string (detections->objects[k].label)));
+      g_assert_true (g_strv_contains ((const char *[]){ cases[i][1], cases[i][2], NULL },
+                                      g_quark_to_string (detections->objects[k].label)));
   }
 }
 
@@ -231,11 +253,16 @@ test_bad_frames_are_errors (void)
   guint8 pixel[4] = { 0 };
   GError *error = NULL;
 
-  g_assert_null (fruit_detector_run (detector, &(FruitFrame){ FRUIT_FORMAT_RGB, 20000, 1, { pixel }, { 60000 } }, &error));
+  g_assert_null (fruit_detector_run (
+      detector, &(FruitFrame){ FRUIT_FORMAT_RGB, 20000, 1, { pixel }, { 60000 } }, &error));
   assert_error_says (error, "20000x1");
-  g_assert_null (fruit_detector_run (detector, &(FruitFrame){ FRUIT_FORMAT_NV12, 1, 1, { pixel }, { 1 } }, &error));
+  g_assert_null (fruit_detector_run (
+      detector, &(FruitFrame){ FRUIT_FORMAT_NV12, 1, 1, { pixel }, { 1 } }, &error));
   assert_error_says (error, "plane 1");
-  g_assert_cmpuint (fruit_detector_run (detector, &(FruitFrame){ FRUIT_FORMAT_RGB, 1, 1, { pixel }, { 3 } }, NULL)->n_objects, ==, 0);
+  g_assert_cmpuint (
+      fruit_detector_run (detector, &(FruitFrame){ FRUIT_FORMAT_RGB, 1, 1, { pixel }, { 3 } }, NULL)
+          ->n_objects,
+      ==, 0);
 }
 
 static void
@@ -251,8 +278,11 @@ test_suppression_equals_all_pairs (void)
     guint n_kept = 0;
 
     for (guint i = 0; i < G_N_ELEMENTS (kept); i++) {
-      const FruitCandidate candidate = { { g_rand_int_range (random, 0, 300), g_rand_int_range (random, 0, 300),
-                                           g_rand_int_range (random, 5, 90), g_rand_int_range (random, 5, 90) }, 1 - i / 400.0f };
+      const FruitCandidate candidate = {
+        { g_rand_int_range (random, 0, 300), g_rand_int_range (random, 0, 300),
+          g_rand_int_range (random, 5, 90), g_rand_int_range (random, 5, 90) },
+        1 - i / 400.0f
+      };
       gboolean survives = TRUE;
 
       for (guint k = 0; k < n_kept; k++)
@@ -271,8 +301,10 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/detect/finds-the-drawn-fruit", test_finds_the_drawn_fruit);
-  g_test_add_func ("/detect/fruit-on-every-edge-is-clipped-and-kept", test_fruit_on_every_edge_is_clipped_and_kept);
-  g_test_add_func ("/detect/two-thousand-fruit-are-all-reported", test_two_thousand_fruit_are_all_reported);
+  g_test_add_func ("/detect/fruit-on-every-edge-is-clipped-and-kept",
+                   test_fruit_on_every_edge_is_clipped_and_kept);
+  g_test_add_func ("/detect/two-thousand-fruit-are-all-reported",
+                   test_two_thousand_fruit_are_all_reported);
   g_test_add_func ("/detect/seams-neither-split-nor-merge", test_seams_neither_split_nor_merge);
   g_test_add_func ("/detect/auto-size-finds-far-fruit", test_auto_size_finds_far_fruit);
   g_test_add_func ("/detect/auto-size-finds-close-fruit", test_auto_size_finds_close_fruit);

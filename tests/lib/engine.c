@@ -34,7 +34,9 @@ run_on_noise (FruitModel *model, FruitPrecision precision, int threads, int widt
   for (int run = 0; run < 2; run++) {
     for (int y = 0; y < height; y++) {
       for (int x = 0; x < 4 * width; x++)
-        engine->input[y * engine->input_stride + x] = (guint8) (128 + 70 * sin (x / 37.0 + x % 4 + y / 11.0 + run) + g_rand_int_range (random, 0, 40));
+        engine->input[y * engine->input_stride + x] =
+            (guint8) (128 + 70 * sin (x / 37.0 + x % 4 + y / 11.0 + run) +
+                      g_rand_int_range (random, 0, 40));
     }
     if (run == 1 || precision != FRUIT_PRECISION_PORTABLE)
       fruit_engine_run (engine, NULL);
@@ -58,7 +60,8 @@ compare (const FruitEngine *a, const FruitEngine *b)
     for (int i = 0; i < map->width * map->height; i++) {
       for (int c = 0; c < graph->nodes[graph->heads[head].node].channels; c++) {
         const double wanted = *fruit_map_at (map, i % map->width, i / map->width, c);
-        const double miss = fabs (*fruit_map_at (&b->heads[head], i % map->width, i / map->width, c) - wanted);
+        const double miss =
+            fabs (*fruit_map_at (&b->heads[head], i % map->width, i / map->width, c) - wanted);
 
         g_assert_true (isfinite (miss));
         largest = MAX (largest, miss);
@@ -73,9 +76,11 @@ compare (const FruitEngine *a, const FruitEngine *b)
 static void
 check_model (FruitModel *model, int width, int height)
 {
-  g_autoptr (FruitEngine) portable = run_on_noise (model, FRUIT_PRECISION_PORTABLE, 2, width, height);
+  g_autoptr (FruitEngine) portable =
+      run_on_noise (model, FRUIT_PRECISION_PORTABLE, 2, width, height);
 
-  for (FruitPrecision precision = FRUIT_PRECISION_INT8; precision <= FRUIT_PRECISION_FP32; precision++) {
+  for (FruitPrecision precision = FRUIT_PRECISION_INT8; precision <= FRUIT_PRECISION_FP32;
+       precision++) {
     g_autoptr (FruitEngine) alone = run_on_noise (model, precision, 1, width, height);
     g_autoptr (FruitEngine) shared = run_on_noise (model, precision, 3, width, height);
 
@@ -100,7 +105,8 @@ test_tuned_matches_portable (gconstpointer data)
   g_assert_cmpint (fruit_isa_choose (), ==, isa);
 
   g_autofree char *paper_config = test_read_config ("paper");
-  g_autoptr (FruitModel) shipped = fruit_model_open (NULL, NULL), odd = test_model_new (awkward), paper = test_model_new (paper_config);
+  g_autoptr (FruitModel) shipped = fruit_model_open (NULL, NULL), odd = test_model_new (awkward),
+                         paper = test_model_new (paper_config);
 
   check_model (shipped, 32, 32);
   check_model (shipped, 224, 160);
@@ -114,7 +120,8 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   for (FruitIsa isa = 0; isa < FRUIT_N_ISAS; isa++) {
-    g_autofree char *path = g_strconcat ("/engine/tuned-matches-portable/", fruit_isa_name (isa), NULL);
+    g_autofree char *path =
+        g_strconcat ("/engine/tuned-matches-portable/", fruit_isa_name (isa), NULL);
 
     g_test_add_data_func (path, GINT_TO_POINTER (isa), test_tuned_matches_portable);
   }

@@ -16,7 +16,16 @@
 #define MAX_WORDS (MAX_PLANES * MAX_PLANES * MAX_WINDOW * MAX_WINDOW * CHANNELS * CHANNELS)
 #define N_OF(array) ((int) (sizeof (array) / sizeof *(array)))
 
-typedef enum { CONV, GATE, WINOGRAD, AFFINE, MAX_POOL, UPSAMPLE, UNPACK, N_KINDS } Kind;
+typedef enum {
+  CONV,
+  GATE,
+  WINOGRAD,
+  AFFINE,
+  MAX_POOL,
+  UPSAMPLE,
+  UNPACK,
+  N_KINDS
+} Kind;
 
 typedef struct {
   Kind kind;
@@ -26,8 +35,8 @@ typedef struct {
   FruitRowJob job;
 } Case;
 
-static _Alignas (64) uint8_t input[MAX_PLANES][MAX_WINDOW][ROW_BYTES];
-static _Alignas (64) uint8_t output[FRUIT_WINOGRAD_OUT][MAX_PLANES][ROW_BYTES];
+static _Alignas(64) uint8_t input[MAX_PLANES][MAX_WINDOW][ROW_BYTES];
+static _Alignas(64) uint8_t output[FRUIT_WINOGRAD_OUT][MAX_PLANES][ROW_BYTES];
 static union {
   int8_t bytes[4 * MAX_WORDS];
   int16_t shorts[2 * MAX_WORDS];
@@ -91,7 +100,8 @@ fill_input (Case *c)
 static void
 fill_weights (const Case *c)
 {
-  const int n_products = c->kind == WINOGRAD ? FRUIT_WINOGRAD_POINTS * c->n_in_planes : c->job.n_taps;
+  const int n_products =
+      c->kind == WINOGRAD ? FRUIT_WINOGRAD_POINTS * c->n_in_planes : c->job.n_taps;
   const int n_words = c->job.n_out_planes * n_products * c->job.words * CHANNELS;
   const int largest_short = INT32_MAX / (255 * 68) / (c->n_in_planes * CHANNELS);
   const bool is_integer = c->in == FRUIT_STORAGE_U8;
@@ -105,11 +115,17 @@ fill_weights (const Case *c)
       const int first = random_within (c, 127);
 
       weights.bytes[2 * i] = (int8_t) first;
-      weights.bytes[2 * i + 1] = (int8_t) (first > 0 ? 128 - first - random_below (2) * 127 : -128 - first + random_below (2) * 127 + !first);
+      weights.bytes[2 * i + 1] =
+          (int8_t) (first > 0 ? 128 - first - random_below (2) * 127
+                              : -128 - first + random_below (2) * 127 + !first);
     }
   }
 
-  const float unit = c->kind == AFFINE ? 1 : c->kind == GATE ? 1e-4f : c->kind == CONV ? 1e-3f : is_integer ? 5e-8f : 1e-5f;
+  const float unit = c->kind == AFFINE ? 1
+                     : c->kind == GATE ? 1e-4f
+                     : c->kind == CONV ? 1e-3f
+                     : is_integer      ? 5e-8f
+                                       : 1e-5f;
   for (int i = 0; i < N_OF (scale); i++)
     scale[i] = unit * (float) (random_below (200) - 100) / 50;
   for (int i = 0; i < N_OF (bias); i++)
@@ -129,13 +145,15 @@ weight_at (const Case *c, int row, int channel, int part)
 static double
 plain_convolution (const Case *c, int plane, int x, int channel)
 {
-  const int per_word = c->in == FRUIT_STORAGE_U8 ? 4 : 1, offset = per_word == 4 ? c->byte_offset : 0;
+  const int per_word = c->in == FRUIT_STORAGE_U8 ? 4 : 1,
+            offset = per_word == 4 ? c->byte_offset : 0;
   double sum = 0;
 
   for (int tap = 0; tap < c->job.n_taps; tap++) {
     for (int i = 0; i < c->job.words * per_word; i++)
       sum += (input_at (c, tap, x * c->job.stride, i) - offset) *
-             weight_at (c, (plane * c->job.n_taps + tap) * c->job.words + i / per_word, channel, i % per_word);
+             weight_at (c, (plane * c->job.n_taps + tap) * c->job.words + i / per_word, channel,
+                        i % per_word);
   }
   return sum * scale[plane * CHANNELS + channel] + bias[plane * CHANNELS + channel];
 }
@@ -143,14 +161,17 @@ plain_convolution (const Case *c, int plane, int x, int channel)
 static double
 transformed_input (const Case *c, int block, int point, int index)
 {
-  static const int into[6][6] = { { 4, 0, -5, 0, 1, 0 },  { 0, -4, -4, 1, 1, 0 }, { 0, 4, -4, -1, 1, 0 },
-                                  { 0, -2, -1, 2, 1, 0 }, { 0, 2, -1, -2, 1, 0 }, { 0, 4, 0, -5, 0, 1 } };
+  static const int into[6][6] = { { 4, 0, -5, 0, 1, 0 },  { 0, -4, -4, 1, 1, 0 },
+                                  { 0, 4, -4, -1, 1, 0 }, { 0, -2, -1, 2, 1, 0 },
+                                  { 0, 2, -1, -2, 1, 0 }, { 0, 4, 0, -5, 0, 1 } };
   double sum = 0;
 
   for (int i = 0; i < 36; i++) {
     const int factor = into[point / 6][i / 6] * into[point % 6][i % 6];
 
-    sum += factor ? factor * input_at (c, index / CHANNELS * 6 + i / 6, 4 * block - 1 + i % 6, index % CHANNELS) : 0;
+    sum += factor ? factor * input_at (c, index / CHANNELS * 6 + i / 6, 4 * block - 1 + i % 6,
+                                       index % CHANNELS)
+                  : 0;
   }
   return sum;
 }
@@ -158,7 +179,9 @@ transformed_input (const Case *c, int block, int point, int index)
 static double
 plain_winograd (const Case *c, int plane, int x, int y, int channel)
 {
-  static const int back[4][6] = { { 1, 1, 1, 1, 1, 0 }, { 0, 1, -1, 2, -2, 0 }, { 0, 1, 1, 4, 4, 0 }, { 0, 1, -1, 8, -8, 1 } };
+  static const int back[4][6] = {
+    { 1, 1, 1, 1, 1, 0 }, { 0, 1, -1, 2, -2, 0 }, { 0, 1, 1, 4, 4, 0 }, { 0, 1, -1, 8, -8, 1 }
+  };
   const int per_word = CHANNELS / c->job.words;
   double result = bias[plane * CHANNELS + channel];
 
@@ -167,7 +190,9 @@ plain_winograd (const Case *c, int plane, int x, int y, int channel)
     double sum = 0;
 
     for (int i = 0; i < c->n_in_planes * CHANNELS; i++)
-      sum += transformed_input (c, x / 4, point, i) * weight_at (c, row * c->n_in_planes * c->job.words + i / per_word, channel, i % per_word);
+      sum +=
+          transformed_input (c, x / 4, point, i) *
+          weight_at (c, row * c->n_in_planes * c->job.words + i / per_word, channel, i % per_word);
     result += sum * scale[row * CHANNELS + channel] * back[y][point / 6] * back[x % 4][point % 6];
   }
   return result;
@@ -181,7 +206,8 @@ plain_max_pool (const Case *c, int plane, int x, int channel)
 
   for (int i = 0; i < kernel * kernel; i++) {
     if (left + i % kernel >= 0 && left + i % kernel < c->job.width * c->job.stride)
-      highest = fmax (highest, input_at (c, plane * kernel + i / kernel, left + i % kernel, channel));
+      highest =
+          fmax (highest, input_at (c, plane * kernel + i / kernel, left + i % kernel, channel));
   }
   return highest;
 }
@@ -193,12 +219,14 @@ plain (const Case *c, int plane, int x, int y, int channel)
   case CONV:
     return plain_convolution (c, plane, x, channel);
   case GATE:
-    return input_at (c, plane, x, channel) * (1 + 1 / (1 + exp (-plain_convolution (c, plane, x, channel)))) /
+    return input_at (c, plane, x, channel) *
+           (1 + 1 / (1 + exp (-plain_convolution (c, plane, x, channel)))) /
            (c->in == FRUIT_STORAGE_U8 ? 2 : 1);
   case WINOGRAD:
     return plain_winograd (c, plane, x, y, channel);
   case AFFINE:
-    return input_at (c, plane, x, channel) * scale[plane * CHANNELS + channel] + bias[plane * CHANNELS + channel];
+    return input_at (c, plane, x, channel) * scale[plane * CHANNELS + channel] +
+           bias[plane * CHANNELS + channel];
   case MAX_POOL:
     return plain_max_pool (c, plane, x, channel);
   case UPSAMPLE:
@@ -221,13 +249,16 @@ check_output (const Case *c)
       const int plane = i / c->job.width, x = i % c->job.width;
 
       for (int channel = random_below (channel_step); channel < CHANNELS; channel += channel_step) {
-        const double found = value_at (storage, output[y][plane] + (ptrdiff_t) x * fruit_pixel_bytes (storage), channel);
+        const double found = value_at (
+            storage, output[y][plane] + (ptrdiff_t) x * fruit_pixel_bytes (storage), channel);
         double wanted = plain (c, plane, x, y, channel);
 
-        wanted = storage == FRUIT_STORAGE_U8 ? fmin (fmax (wanted, 0), 255) : fmax (wanted, c->job.floor);
+        wanted = storage == FRUIT_STORAGE_U8 ? fmin (fmax (wanted, 0), 255)
+                                             : fmax (wanted, c->job.floor);
         if (!(fabs (found - wanted) <= tolerance)) {
-          printf ("# width %d, kernel %d, stride %d: %g, not %g, in plane %d at %d,%d, channel %d\n", c->job.width,
-                  c->job.kernel, c->job.stride, found, wanted, plane, x, y, channel);
+          printf (
+              "# width %d, kernel %d, stride %d: %g, not %g, in plane %d at %d,%d, channel %d\n",
+              c->job.width, c->job.kernel, c->job.stride, found, wanted, plane, x, y, channel);
           return false;
         }
       }
@@ -239,22 +270,32 @@ check_output (const Case *c)
 static Case
 random_case (Kind kind, FruitStorage in, int width)
 {
-  const bool mixes_planes = kind == CONV || kind == WINOGRAD, converts = mixes_planes || kind == AFFINE;
-  const bool reads_image = kind == UNPACK || (kind == CONV && in == FRUIT_STORAGE_U8 && random_below (4) == 0);
-  Case c = { kind, in, reads_image ? 1 : 1 + random_below (MAX_PLANES), .is_extreme = random_below (2) };
+  const bool mixes_planes = kind == CONV || kind == WINOGRAD,
+             converts = mixes_planes || kind == AFFINE;
+  const bool reads_image =
+      kind == UNPACK || (kind == CONV && in == FRUIT_STORAGE_U8 && random_below (4) == 0);
+  Case c = { kind, in, reads_image ? 1 : 1 + random_below (MAX_PLANES),
+             .is_extreme = random_below (2) };
 
   c.job = (FruitRowJob){
-    .taps = taps, .kernel = 1, .stride = 1,
+    .taps = taps,
+    .kernel = 1,
+    .stride = 1,
     .pixel_bytes = reads_image ? FRUIT_WORD_BYTES : fruit_pixel_bytes (in),
-    .weights = &weights, .scale = scale, .bias = bias,
+    .weights = &weights,
+    .scale = scale,
+    .bias = bias,
     .floor = converts && random_below (2) ? 0 : -INFINITY,
     .out = { output[0][0], output[1][0], output[2][0], output[3][0] },
-    .out_storage = kind == UNPACK ? FRUIT_STORAGE_F32 : converts ? (FruitStorage) random_below (2) : in,
+    .out_storage = kind == UNPACK ? FRUIT_STORAGE_F32
+                   : converts     ? (FruitStorage) random_below (2)
+                                  : in,
     .out_plane_bytes = ROW_BYTES,
     .n_out_planes = mixes_planes ? 1 + random_below (MAX_PLANES) : c.n_in_planes,
     .width = kind == UPSAMPLE ? 2 * width : width,
   };
-  c.job.words = c.job.pixel_bytes / FRUIT_WORD_BYTES * (kind == WINOGRAD && in == FRUIT_STORAGE_U8 ? 2 : 1);
+  c.job.words =
+      c.job.pixel_bytes / FRUIT_WORD_BYTES * (kind == WINOGRAD && in == FRUIT_STORAGE_U8 ? 2 : 1);
   if (kind == CONV) {
     c.job.kernel = 1 + 2 * random_below (3);
     c.job.stride = 1 << random_below (3);
@@ -272,14 +313,17 @@ check_kernel (const FruitKernels *kernels, Kind kind, FruitStorage in)
 {
   /* Below, at and above the tiles, in pixels and in Winograd's blocks. */
   static const int widths[] = { 1, 3, 4, 5, 6, 7, 11, 12, 13, 20, 25, 33, 40, 48, 49, 58 };
-  const FruitRowKernel all[N_KINDS] = { kernels->conv[in],     kernels->gate[in],     kernels->winograd[in], kernels->affine[in],
-                                        kernels->max_pool[in], kernels->upsample[in], kernels->unpack_image };
+  const FruitRowKernel all[N_KINDS] = { kernels->conv[in],     kernels->gate[in],
+                                        kernels->winograd[in], kernels->affine[in],
+                                        kernels->max_pool[in], kernels->upsample[in],
+                                        kernels->unpack_image };
   bool ok = true;
 
   for (int i = 0; ok && i < N_OF (widths); i++) {
     Case c = random_case (kind, in, widths[i]);
-    const size_t scratch_bytes = kind == WINOGRAD ? fruit_winograd_scratch_bytes (c.n_in_planes)
-                                                  : fruit_max_pool_scratch_bytes (c.job.width * c.job.stride, c.job.kernel);
+    const size_t scratch_bytes =
+        kind == WINOGRAD ? fruit_winograd_scratch_bytes (c.n_in_planes)
+                         : fruit_max_pool_scratch_bytes (c.job.width * c.job.stride, c.job.kernel);
 
     /* Of just the size asked for, so that the sanitizer sees any overrun. */
     if (posix_memalign ((void **) &c.job.scratch, 64, scratch_bytes) != 0)
@@ -300,7 +344,10 @@ check_kernel (const FruitKernels *kernels, Kind kind, FruitStorage in)
 static bool
 check_gather (const FruitRowFunctions *functions)
 {
-  enum { DEPTH = 4, GROUPS = 5 };
+  enum {
+    DEPTH = 4,
+    GROUPS = 5
+  };
   FruitGather gathers[GROUPS * DEPTH];
   uint16_t found[GROUPS][FRUIT_GATHER_LANES], wanted[GROUPS][FRUIT_GATHER_LANES] = { 0 };
   uint8_t row[100];
@@ -315,7 +362,8 @@ check_gather (const FruitRowFunctions *functions)
         gathers[i].windows[half] = random_below (N_OF (row) - FRUIT_GATHER_WINDOW + 1);
       gathers[i].picks[lane][0] = pick;
       gathers[i].picks[lane][1] = FRUIT_GATHER_NOTHING;
-      gathers[i].weights[lane] = FRUIT_FILTER_UNIT / DEPTH - lane % 2 * random_below (FRUIT_FILTER_UNIT / DEPTH);
+      gathers[i].weights[lane] =
+          FRUIT_FILTER_UNIT / DEPTH - lane % 2 * random_below (FRUIT_FILTER_UNIT / DEPTH);
       wanted[i / DEPTH][lane] += gathers[i].weights[lane] * row[gathers[i].windows[half] + pick];
     }
   }
@@ -328,14 +376,16 @@ static int n_tests, n_failures;
 static void
 report (bool ok, FruitIsa isa, const char *name, const char *detail)
 {
-  printf ("%s %d /kernels/%s/%s%s\n", ok ? "ok" : "not ok", ++n_tests, fruit_isa_name (isa), name, detail);
+  printf ("%s %d /kernels/%s/%s%s\n", ok ? "ok" : "not ok", ++n_tests, fruit_isa_name (isa), name,
+          detail);
   n_failures += !ok;
 }
 
 int
 main (void)
 {
-  static const char *const names[N_KINDS] = { "conv", "gate", "winograd", "affine", "max-pool", "upsample", "unpack" };
+  static const char *const names[N_KINDS] = { "conv",     "gate",     "winograd", "affine",
+                                              "max-pool", "upsample", "unpack" };
 
   for (FruitIsa isa = 0; isa < FRUIT_N_ISAS; isa++) {
     if (!fruit_isa_is_supported (isa)) {
@@ -343,9 +393,11 @@ main (void)
       continue;
     }
     for (Kind kind = 0; kind < N_KINDS; kind++) {
-      report (check_kernel (fruit_kernels_get (isa), kind, FRUIT_STORAGE_U8), isa, names[kind], "/bytes");
+      report (check_kernel (fruit_kernels_get (isa), kind, FRUIT_STORAGE_U8), isa, names[kind],
+              "/bytes");
       if (kind != UNPACK)
-        report (check_kernel (fruit_kernels_get (isa), kind, FRUIT_STORAGE_F32), isa, names[kind], "/floats");
+        report (check_kernel (fruit_kernels_get (isa), kind, FRUIT_STORAGE_F32), isa, names[kind],
+                "/floats");
     }
     report (check_gather (fruit_rows_get (isa)), isa, "gather", "");
   }

@@ -6,7 +6,8 @@
 static void
 test_shipped_model_is_shared (void)
 {
-  g_autoptr (FruitModel) first = fruit_model_open (NULL, NULL), second = fruit_model_open ("orchard", NULL);
+  g_autoptr (FruitModel) first = fruit_model_open (NULL, NULL),
+                         second = fruit_model_open ("orchard", NULL);
 
   g_assert_true (first == second);
   g_assert_cmpstr (fruit_model_get_classes (first)[1], ==, "pear");
@@ -36,7 +37,8 @@ test_bad_configs_name_line_and_cause (void)
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
-    g_autofree char *text = g_strdup_printf ("layers:\n- {name: first, op: conv, channels: 8, stride: 2}\n- %s\n- " HEAD, cases[i][0]);
+    g_autofree char *text = g_strdup_printf (
+        "layers:\n- {name: first, op: conv, channels: 8, stride: 2}\n- %s\n- " HEAD, cases[i][0]);
     g_autoptr (FruitYaml) config = fruit_yaml_parse (text, "net.yaml", NULL);
     GError *error = NULL;
 
@@ -60,12 +62,14 @@ test_mismatched_models_name_file_and_cause (void)
   static const char *const cases[][3] = {
     { "format", "fruitdet-9", "its format is 'fruitdet-9'" },
     { "kind", "cascade", "its kind is 'cascade'" },
-    { "classes", "[\"a\"]", "'h.conv.weight' has shape [7,4,1,1], but the config and classes need [6,4,1,1]" },
+    { "classes", "[\"a\"]",
+      "'h.conv.weight' has shape [7,4,1,1], but the config and classes need [6,4,1,1]" },
     { "classes", "apple", "JSON list" },
     { "threshold", "high", "'threshold' must be a number" },
     { "input-size", "5", "'input-size' must be a number" },
     { "ranges", "{\"c.norm\": [1]}", "channel 1 of 'c.norm'" },
-    { "config", "layers: [{name: d, op: conv, channels: 4}, " HEAD "]", "'d.conv.weight', which the config needs, is missing" },
+    { "config", "layers: [{name: d, op: conv, channels: 4}, " HEAD "]",
+      "'d.conv.weight', which the config needs, is missing" },
     { "config", "layers: []", "config:1: the network has no head" },
   };
 
@@ -126,9 +130,11 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/model/shipped-model-is-shared", test_shipped_model_is_shared);
   g_test_add_func ("/model/bad-configs-name-line-and-cause", test_bad_configs_name_line_and_cause);
-  g_test_add_func ("/model/mismatched-models-name-file-and-cause", test_mismatched_models_name_file_and_cause);
+  g_test_add_func ("/model/mismatched-models-name-file-and-cause",
+                   test_mismatched_models_name_file_and_cause);
   g_test_add_func ("/model/unknown-keys-are-ignored", test_unknown_keys_are_ignored);
   g_test_add_func ("/model/every-truncation-is-an-error", test_every_truncation_is_an_error);
-  g_test_add_func ("/model/damage-gives-a-model-or-an-error", test_damage_gives_a_model_or_an_error);
+  g_test_add_func ("/model/damage-gives-a-model-or-an-error",
+                   test_damage_gives_a_model_or_an_error);
   return g_test_run ();
 }

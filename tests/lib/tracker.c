@@ -50,15 +50,20 @@ check_drive (int frame_rate, double shake, gboolean backs_up)
   rig.next.width = 480;
   rig.next.height = 270;
   for (; rig.time < 30; shot.time = rig.time) {
-    const FruitDetections *truth = fruit_orchard_shoot (orchard, &shot, rig.next.width, rig.next.height);
-    const double t = rig.time, gear = !backs_up || t < 8 || t >= 17 ? 1 : t >= 10 && t < 15 ? -1 : 0;
+    const FruitDetections *truth =
+        fruit_orchard_shoot (orchard, &shot, rig.next.width, rig.next.height);
+    const double t = rig.time, gear = !backs_up || t < 8 || t >= 17 ? 1
+                                      : t >= 10 && t < 15           ? -1
+                                                                    : 0;
 
     g_array_append_vals (rig.objects, truth->objects, truth->n_objects);
     rig_step (&rig, NULL);
     shot.position += 0.3 * gear / frame_rate;
   }
-  g_test_message ("%d fps: %u of %u", frame_rate, rig.counts->total, fruit_orchard_get_total (orchard));
-  g_assert_cmpfloat_with_epsilon ((double) rig.counts->total / fruit_orchard_get_total (orchard), 1, 0.02);
+  g_test_message ("%d fps: %u of %u", frame_rate, rig.counts->total,
+                  fruit_orchard_get_total (orchard));
+  g_assert_cmpfloat_with_epsilon ((double) rig.counts->total / fruit_orchard_get_total (orchard), 1,
+                                  0.02);
 }
 
 static void
@@ -126,7 +131,8 @@ test_skipped_frames_get_predicted_boxes (void)
   }
   g_assert_cmpuint (rig.tracked->n_objects, ==, 5);
   g_assert_cmpint (rig.tracked->objects[0].state, ==, FRUIT_STATE_PREDICTED);
-  g_assert_cmpfloat_with_epsilon (fruit_box_centre (&rig.tracked->objects[0].box).x, 1000 - 20 * 29, 4);
+  g_assert_cmpfloat_with_epsilon (fruit_box_centre (&rig.tracked->objects[0].box).x, 1000 - 20 * 29,
+                                  4);
   g_assert_cmpuint (rig.counts->count, ==, 5);
 }
 
@@ -188,17 +194,25 @@ test_a_new_resolution_keeps_the_ids (void)
 static void
 test_a_million_short_tracks_leave_nothing_behind (void)
 {
-  enum { ROWS = 8, SPACING = 64, TOP_SPEED = 5 * SPACING, LENGTH = 1000000 / ROWS * SPACING };
+  enum {
+    ROWS = 8,
+    SPACING = 64,
+    TOP_SPEED = 5 * SPACING,
+    LENGTH = 1000000 / ROWS * SPACING
+  };
   g_auto (Rig) rig = rig_new (5, MOVING);
   gsize early_bytes = 0;
   guint early_tracks = 0;
 
-  for (int position = 0, speed = 0; position < LENGTH; position += speed = MIN (speed + 10, TOP_SPEED)) {
+  for (int position = 0, speed = 0; position < LENGTH;
+       position += speed = MIN (speed + 10, TOP_SPEED)) {
     for (int i = 0; i < RIG_WIDTH / SPACING * ROWS; i++) {
       const int column = position / SPACING + i / ROWS, row = i % ROWS;
-      const guint hash = (guint) (column * ROWS + row) * 2654435761u, scatter = (hash ^ hash >> 15) * 2246822519u;
+      const guint hash = (guint) (column * ROWS + row) * 2654435761u,
+                  scatter = (hash ^ hash >> 15) * 2246822519u;
 
-      rig_add (&rig, column * SPACING - position + (int) (scatter >> 26), row * 80 + 30 + (scatter >> 20 & 63));
+      rig_add (&rig, column * SPACING - position + (int) (scatter >> 26),
+               row * 80 + 30 + (scatter >> 20 & 63));
     }
     rig_step (&rig, NULL);
     if (position < LENGTH / 4) {
@@ -215,14 +229,20 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/tracker/fast-pans-leave-the-total-unchanged", test_fast_pans_leave_the_total_unchanged);
+  g_test_add_func ("/tracker/fast-pans-leave-the-total-unchanged",
+                   test_fast_pans_leave_the_total_unchanged);
   g_test_add_func ("/tracker/true-boxes-give-the-true-total", test_true_boxes_give_the_true_total);
   g_test_add_func ("/tracker/hidden-fruit-is-carried-along", test_hidden_fruit_is_carried_along);
-  g_test_add_func ("/tracker/weak-boxes-extend-but-start-nothing", test_weak_boxes_extend_but_start_nothing);
-  g_test_add_func ("/tracker/skipped-frames-get-predicted-boxes", test_skipped_frames_get_predicted_boxes);
-  g_test_add_func ("/tracker/image-motion-bridges-sparse-fruit", test_image_motion_bridges_sparse_fruit);
-  g_test_add_func ("/tracker/a-cut-marks-the-pass-incomplete", test_a_cut_marks_the_pass_incomplete);
+  g_test_add_func ("/tracker/weak-boxes-extend-but-start-nothing",
+                   test_weak_boxes_extend_but_start_nothing);
+  g_test_add_func ("/tracker/skipped-frames-get-predicted-boxes",
+                   test_skipped_frames_get_predicted_boxes);
+  g_test_add_func ("/tracker/image-motion-bridges-sparse-fruit",
+                   test_image_motion_bridges_sparse_fruit);
+  g_test_add_func ("/tracker/a-cut-marks-the-pass-incomplete",
+                   test_a_cut_marks_the_pass_incomplete);
   g_test_add_func ("/tracker/a-new-resolution-keeps-the-ids", test_a_new_resolution_keeps_the_ids);
-  g_test_add_func ("/tracker/a-million-short-tracks-leave-nothing-behind", test_a_million_short_tracks_leave_nothing_behind);
+  g_test_add_func ("/tracker/a-million-short-tracks-leave-nothing-behind",
+                   test_a_million_short_tracks_leave_nothing_behind);
   return g_test_run ();
 }

@@ -21,8 +21,9 @@ SIZE_LOGIT_LIMIT = 5.0
 class Conv(nn.Module):
     """conv, batch norm, ReLU; with `preact`: batch norm, ReLU, conv."""
 
-    def __init__(self, inputs: int, channels: int, kernel: int = 1, stride: int = 1,
-                 preact: bool = False) -> None:
+    def __init__(
+        self, inputs: int, channels: int, kernel: int = 1, stride: int = 1, preact: bool = False
+    ) -> None:
         super().__init__()
         self.preact, self.channels = preact, channels
         self.conv = nn.Conv2d(inputs, channels, kernel, stride, (kernel - 1) // 2, bias=False)
@@ -37,13 +38,15 @@ class Conv(nn.Module):
 class Dense(nn.Module):
     """Each layer reads all earlier maps and appends `growth` channels."""
 
-    def __init__(self, inputs: int, layers: int, growth: int, bottleneck: int = 0,
-                 preact: bool = False) -> None:
+    def __init__(
+        self, inputs: int, layers: int, growth: int, bottleneck: int = 0, preact: bool = False
+    ) -> None:
         super().__init__()
         self.channels = inputs + layers * growth
         widths = range(inputs, self.channels, growth)
         self.squeeze = nn.ModuleList(
-            Conv(w, bottleneck, preact=preact) if bottleneck else nn.Identity() for w in widths)
+            Conv(w, bottleneck, preact=preact) if bottleneck else nn.Identity() for w in widths
+        )
         self.grow = nn.ModuleList(Conv(bottleneck or w, growth, 3, preact=preact) for w in widths)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -67,8 +70,9 @@ class Attention(nn.Module):
 class Transition(nn.Module):
     """1x1 convolution, then attentive pooling: attention and a 2x2 max-pool."""
 
-    def __init__(self, inputs: int, channels: int, attention: bool = True,
-                 preact: bool = False) -> None:
+    def __init__(
+        self, inputs: int, channels: int, attention: bool = True, preact: bool = False
+    ) -> None:
         super().__init__()
         self.channels = channels
         self.reduce = Conv(inputs, channels, preact=preact)
@@ -124,16 +128,28 @@ class Head(nn.Module):
         """[N, rows * columns * anchors, fields]: centre and size in pixels, logits as they are."""
         batch, _, rows, columns = raw.shape
         t = raw.float().permute(0, 2, 3, 1).reshape(batch, rows, columns, len(self.anchors), -1)
-        cell = torch.stack(torch.meshgrid(torch.arange(columns, device=raw.device),
-                                          torch.arange(rows, device=raw.device), indexing="xy"), -1)
+        cell = torch.stack(
+            torch.meshgrid(
+                torch.arange(columns, device=raw.device),
+                torch.arange(rows, device=raw.device),
+                indexing="xy",
+            ),
+            -1,
+        )
         offset = CENTRE_REACH * (2 * t[..., :2].sigmoid() - 1)
         centre = (cell[:, :, None] + 0.5 + offset) * self.stride
         size = self.sizes * t[..., 2:4].clamp(-SIZE_LOGIT_LIMIT, SIZE_LOGIT_LIMIT).exp()
         return torch.cat([centre, size, t[..., 4:]], -1).flatten(1, 3)
 
 
-OPS = {"conv": Conv, "dense": Dense, "attention": Attention, "transition": Transition,
-       "spp": Spp, "upsample": Upsample}
+OPS = {
+    "conv": Conv,
+    "dense": Dense,
+    "attention": Attention,
+    "transition": Transition,
+    "spp": Spp,
+    "upsample": Upsample,
+}
 
 
 class Network(nn.ModuleDict):
@@ -170,10 +186,21 @@ class Network(nn.ModuleDict):
 
     def save(self, path: str, **metadata: str) -> None:
         """Convolution weights as F16, everything else as F32."""
-        tensors = {name: (t.half() if t.dim() == 4 else t).contiguous().cpu()
-                   for name, t in self.state_dict().items() if "num_batches" not in name}
-        save_file(tensors, path, {"format": FORMAT, "config": self.config,
-                                  "classes": json.dumps(self.classes), **metadata})
+        tensors = {
+            name: (t.half() if t.dim() == 4 else t).contiguous().cpu()
+            for name, t in self.state_dict().items()
+            if "num_batches" not in name
+        }
+        save_file(
+            tensors,
+            path,
+            {
+                "format": FORMAT,
+                "config": self.config,
+                "classes": json.dumps(self.classes),
+                **metadata,
+            },
+        )
 
     @staticmethod
     def load(path: str) -> Network:

@@ -27,9 +27,11 @@ main (int argc, char **argv)
   g_autoptr (FruitModel) model = fruit_model_open (argv[1], &error);
   g_assert_no_error (error);
 
-  g_autoptr (FruitEngine) engine = fruit_engine_new (model, precision, 2, (int) strtol (argv[3], NULL, 10), (int) strtol (argv[4], NULL, 10));
+  g_autoptr (FruitEngine) engine = fruit_engine_new (
+      model, precision, 2, (int) strtol (argv[3], NULL, 10), (int) strtol (argv[4], NULL, 10));
   for (int y = 0; y < engine->height; y++)
-    g_assert_cmpuint (fread (engine->input + y * engine->input_stride, 4, engine->width, stdin), ==, engine->width);
+    g_assert_cmpuint (fread (engine->input + y * engine->input_stride, 4, engine->width, stdin), ==,
+                      engine->width);
   fruit_engine_run (engine, NULL);
   for (int i = 0; i < model->graph->n_heads; i++)
     write_map (&engine->heads[i], model->graph->nodes[model->graph->heads[i].node].channels);

@@ -40,7 +40,8 @@ test_run_new (const char *format, ...)
 
   g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (self->pipeline), "sink");
   if (sink)
-    gst_pad_add_probe (sink->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, keep_buffer, self->buffers, NULL);
+    gst_pad_add_probe (sink->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, keep_buffer, self->buffers,
+                       NULL);
   return self;
 }
 
@@ -101,18 +102,26 @@ test_read_regions (GstBuffer *buffer)
   GArray *objects = g_array_new (FALSE, FALSE, sizeof (FruitObject));
   gpointer state = NULL;
 
-  for (GstMeta *meta; (meta = gst_buffer_iterate_meta_filtered (buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE));) {
+  for (GstMeta *meta; (meta = gst_buffer_iterate_meta_filtered (
+                           buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE));) {
     GstVideoRegionOfInterestMeta *region = (GstVideoRegionOfInterestMeta *) meta;
-    const GstStructure *identity = gst_video_region_of_interest_meta_get_param (region, "object_id");
-    const GstStructure *detection = gst_video_region_of_interest_meta_get_param (region, "detection");
+    const GstStructure *identity =
+        gst_video_region_of_interest_meta_get_param (region, "object_id");
+    const GstStructure *detection =
+        gst_video_region_of_interest_meta_get_param (region, "detection");
     double confidence, left, right, top, bottom;
 
-    g_assert_true (gst_structure_get (detection, "confidence", G_TYPE_DOUBLE, &confidence, "x_min", G_TYPE_DOUBLE, &left,
-                                      "x_max", G_TYPE_DOUBLE, &right, "y_min", G_TYPE_DOUBLE, &top, "y_max", G_TYPE_DOUBLE, &bottom, NULL));
+    g_assert_true (gst_structure_get (detection, "confidence", G_TYPE_DOUBLE, &confidence, "x_min",
+                                      G_TYPE_DOUBLE, &left, "x_max", G_TYPE_DOUBLE, &right, "y_min",
+                                      G_TYPE_DOUBLE, &top, "y_max", G_TYPE_DOUBLE, &bottom, NULL));
     g_assert_true (left >= 0 && top >= 0 && right <= 1 && bottom <= 1);
 
-    const FruitObject object = { { (float) left, (float) top, (float) (right - left), (float) (bottom - top) }, (float) confidence,
-                                 region->roi_type, test_get_int (detection, "label_id"), .track = identity ? test_get_int (identity, "id") : 0 };
+    const FruitObject object = { { (float) left, (float) top, (float) (right - left),
+                                   (float) (bottom - top) },
+                                 (float) confidence,
+                                 region->roi_type,
+                                 test_get_int (detection, "label_id"),
+                                 .track = identity ? test_get_int (identity, "id") : 0 };
     g_array_append_val (objects, object);
   }
   return objects;
@@ -150,7 +159,8 @@ test_pixels_are_equal (GstBuffer *a, GstBuffer *b)
   GstMapInfo map;
 
   g_assert_true (gst_buffer_map (a, &map, GST_MAP_READ));
-  const gboolean are_equal = gst_buffer_get_size (b) == map.size && gst_buffer_memcmp (b, 0, map.data, map.size) == 0;
+  const gboolean are_equal =
+      gst_buffer_get_size (b) == map.size && gst_buffer_memcmp (b, 0, map.data, map.size) == 0;
   gst_buffer_unmap (a, &map);
   return are_equal;
 }

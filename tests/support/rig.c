@@ -25,8 +25,10 @@ rig_clear (Rig *self)
 FruitObject *
 rig_add (Rig *self, double x, double y)
 {
-  const FruitBox box = fruit_box_around ((FruitPoint){ (float) x, (float) y }, RIG_FRUIT_SIZE, RIG_FRUIT_SIZE);
-  const FruitObject object = { fruit_box_clip (&box, self->next.width, self->next.height), 0.9f, g_quark_from_static_string ("apple") };
+  const FruitBox box =
+      fruit_box_around ((FruitPoint){ (float) x, (float) y }, RIG_FRUIT_SIZE, RIG_FRUIT_SIZE);
+  const FruitObject object = { fruit_box_clip (&box, self->next.width, self->next.height), 0.9f,
+                               g_quark_from_static_string ("apple") };
 
   if (x < 0 || y < 0 || x > self->next.width || y > self->next.height)
     return NULL;

@@ -10,7 +10,8 @@ static float
 random_value (GRand *random, const FruitParam *param)
 {
   if (param->n_dims == 4)
-    return (float) (g_rand_double_range (random, -2, 2) / sqrt ((double) param->size / param->dims[0]));
+    return (float) (g_rand_double_range (random, -2, 2) /
+                    sqrt ((double) param->size / param->dims[0]));
   if (g_str_has_suffix (param->name, "weight") || g_str_has_suffix (param->name, "var"))
     return (float) g_rand_double_range (random, 0.6, 1.4);
   return (float) g_rand_double_range (random, -0.3, 0.3);
@@ -24,14 +25,16 @@ test_model_file (const char *config)
   g_autoptr (FruitGraph) graph = fruit_graph_from_config (yaml, 2, &error);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (float));
-  GString *file = g_string_new ("{\"__metadata__\":{\"format\":\"fruitdet-1\",\"classes\":\"[\\\"a\\\",\\\"b\\\"]\",\"config\":");
+  GString *file = g_string_new ("{\"__metadata__\":{\"format\":\"fruitdet-1\",\"classes\":\"["
+                                "\\\"a\\\",\\\"b\\\"]\",\"config\":");
 
   g_assert_no_error (error);
   fruit_json_append_string (file, config);
   g_string_append_c (file, '}');
   for (const FruitParam *param = graph->params; param < graph->params + graph->n_params; param++) {
-    g_string_append_printf (file, ",\"%s\":{\"dtype\":\"F32\",\"data_offsets\":[%zu,%zu],\"shape\":[", param->name,
-                            values->len * sizeof (float), (values->len + param->size) * sizeof (float));
+    g_string_append_printf (
+        file, ",\"%s\":{\"dtype\":\"F32\",\"data_offsets\":[%zu,%zu],\"shape\":[", param->name,
+        values->len * sizeof (float), (values->len + param->size) * sizeof (float));
     for (int i = 0; i < param->n_dims; i++)
       g_string_append_printf (file, i ? ",%d" : "%d", param->dims[i]);
     g_string_append (file, "]}");
@@ -58,7 +61,8 @@ test_model_new (const char *config)
 char *
 test_read_config (const char *name)
 {
-  g_autofree char *path = g_strdup_printf ("%s/configs/networks/%s.yaml", g_getenv ("FRUITDET_SOURCE"), name);
+  g_autofree char *path =
+      g_strdup_printf ("%s/configs/networks/%s.yaml", g_getenv ("FRUITDET_SOURCE"), name);
   char *text;
 
   g_assert_true (g_file_get_contents (path, &text, NULL, NULL));
@@ -69,10 +73,16 @@ TestScene
 test_scene_new (guint32 seed, double density, int width, int height)
 {
   g_autoptr (FruitOrchard) orchard = fruit_orchard_new (seed, density);
-  const FruitDetections *truth = fruit_orchard_shoot (orchard, &(FruitShot){ .light = 1 }, width, height);
+  const FruitDetections *truth =
+      fruit_orchard_shoot (orchard, &(FruitShot){ .light = 1 }, width, height);
   const TestScene self = {
-    { FRUIT_FORMAT_BGRX, width, height, { g_malloc0_n (height, 4 * (gsize) width) }, { 4 * width } },
-    g_array_append_vals (g_array_new (FALSE, FALSE, sizeof (FruitObject)), truth->objects, truth->n_objects),
+    { FRUIT_FORMAT_BGRX,
+      width,
+      height,
+      { g_malloc0_n (height, 4 * (gsize) width) },
+      { 4 * width } },
+    g_array_append_vals (g_array_new (FALSE, FALSE, sizeof (FruitObject)), truth->objects,
+                         truth->n_objects),
   };
 
   fruit_orchard_draw (orchard, &self.frame);
@@ -89,7 +99,11 @@ test_scene_clear (TestScene *self)
 FruitFrame
 test_crop (const FruitFrame *frame, int x, int y, int width, int height)
 {
-  return (FruitFrame){ frame->format, width, height, { frame->planes[0] + (gssize) y * frame->strides[0] + (gssize) 4 * x }, { frame->strides[0] } };
+  return (FruitFrame){ frame->format,
+                       width,
+                       height,
+                       { frame->planes[0] + (gssize) y * frame->strides[0] + (gssize) 4 * x },
+                       { frame->strides[0] } };
 }
 
 guint

@@ -30,11 +30,13 @@ guint test_count_overlapping (const FruitDetections *detections, const FruitBox 
 
 /* Checks that the message holds the text, and frees the error. */
 #define assert_error_says(error, text)                                                             \
-  G_STMT_START {                                                                                   \
+  G_STMT_START                                                                                     \
+  {                                                                                                \
     g_assert_nonnull (error);                                                                      \
     if (!strstr ((error)->message, text))                                                          \
       g_error ("'%s' does not say '%s'", (error)->message, text);                                  \
     g_clear_error (&(error));                                                                      \
-  } G_STMT_END
+  }                                                                                                \
+  G_STMT_END
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (TestScene, test_scene_clear)

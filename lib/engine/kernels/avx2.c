@@ -19,14 +19,14 @@
 INLINE Words
 dot_bytes (Words sum, Words x, Words w)
 {
-  __asm__ ("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(x), "x"(w));
+  __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(x), "x"(w));
   return sum;
 }
 
 INLINE Words
 dot_shorts (Words sum, Words x, Words w)
 {
-  __asm__ ("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sum) : "x"(x), "x"(w));
+  __asm__("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sum) : "x"(x), "x"(w));
   return sum;
 }
 #else
@@ -39,9 +39,9 @@ dot_bytes (Words sum, Words x, Words w)
                                 0x0001000100010001 };
   Words product;
 
-  __asm__ ("vpmaddubsw %3, %2, %1; vpmaddwd %4, %1, %1; vpaddd %1, %0, %0"
-           : "+x"(sum), "=&x"(product)
-           : "x"(x), "x"(w), "m"(ones));
+  __asm__("vpmaddubsw %3, %2, %1; vpmaddwd %4, %1, %1; vpaddd %1, %0, %0"
+          : "+x"(sum), "=&x"(product)
+          : "x"(x), "x"(w), "m"(ones));
   return sum;
 }
 
@@ -50,7 +50,7 @@ dot_shorts (Words sum, Words x, Words w)
 {
   Words product;
 
-  __asm__ ("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(x), "x"(w));
+  __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(x), "x"(w));
   return sum;
 }
 #endif
@@ -58,7 +58,7 @@ dot_shorts (Words sum, Words x, Words w)
 INLINE Words
 dot_floats (Words sum, Words x, Words w)
 {
-  __asm__ ("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(x), "x"(w));
+  __asm__("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(x), "x"(w));
   return sum;
 }
 
@@ -96,8 +96,10 @@ INLINE Bytes
 floats_to_bytes (const Floats values[4])
 {
   const __m256i order = _mm256_setr_epi32 (0, 4, 1, 5, 2, 6, 3, 7);
-  const __m256i low = _mm256_packs_epi32 (_mm256_cvtps_epi32 (values[0]), _mm256_cvtps_epi32 (values[1]));
-  const __m256i high = _mm256_packs_epi32 (_mm256_cvtps_epi32 (values[2]), _mm256_cvtps_epi32 (values[3]));
+  const __m256i low =
+      _mm256_packs_epi32 (_mm256_cvtps_epi32 (values[0]), _mm256_cvtps_epi32 (values[1]));
+  const __m256i high =
+      _mm256_packs_epi32 (_mm256_cvtps_epi32 (values[2]), _mm256_cvtps_epi32 (values[3]));
 
   return (Bytes) _mm256_permutevar8x32_epi32 (_mm256_packus_epi16 (low, high), order);
 }

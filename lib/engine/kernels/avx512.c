@@ -16,21 +16,21 @@
 INLINE Words
 dot_bytes (Words sum, Words x, Words w)
 {
-  __asm__ ("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(x), "v"(w));
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(x), "v"(w));
   return sum;
 }
 
 INLINE Words
 dot_shorts (Words sum, Words x, Words w)
 {
-  __asm__ ("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(x), "v"(w));
+  __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(x), "v"(w));
   return sum;
 }
 
 INLINE Words
 dot_floats (Words sum, Words x, Words w)
 {
-  __asm__ ("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(x), "v"(w));
+  __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(x), "v"(w));
   return sum;
 }
 
@@ -69,8 +69,10 @@ INLINE Bytes
 floats_to_bytes (const Floats values[4])
 {
   const __m512i order = _mm512_setr_epi32 (0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-  const __m512i low = _mm512_packs_epi32 (_mm512_cvtps_epi32 (values[0]), _mm512_cvtps_epi32 (values[1]));
-  const __m512i high = _mm512_packs_epi32 (_mm512_cvtps_epi32 (values[2]), _mm512_cvtps_epi32 (values[3]));
+  const __m512i low =
+      _mm512_packs_epi32 (_mm512_cvtps_epi32 (values[0]), _mm512_cvtps_epi32 (values[1]));
+  const __m512i high =
+      _mm512_packs_epi32 (_mm512_cvtps_epi32 (values[2]), _mm512_cvtps_epi32 (values[3]));
 
   return (Bytes) _mm512_permutexvar_epi32 (order, _mm512_packus_epi16 (low, high));
 }

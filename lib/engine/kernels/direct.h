@@ -8,7 +8,8 @@ sigmoid (Floats x)
   const float rounder = 0x1.8p23f;
   const Floats power = min_floats (max_floats (x * -1.44269504f, splat (-60)), splat (60));
   const Floats whole = power + rounder, f = power - (whole - rounder);
-  const Floats rest = 1 + f * (0.69312420f + f * (0.24022349f + f * (0.05590643f + f * 0.00967101f)));
+  const Floats rest =
+      1 + f * (0.69312420f + f * (0.24022349f + f * (0.05590643f + f * 0.00967101f)));
   const Floats exponent = (Floats) (((Words) whole - 0x4b400000 + 127) << 23);
 
   return 1 / (1 + rest * exponent);
@@ -21,7 +22,9 @@ half_gain_for_bytes (Floats x)
   x = min_floats (max_floats (x, splat (-5.5f)), splat (5.5f));
 
   const Floats s = x * x;
-  return 0.75f + x * (0.12333817f + s * (-8.5747107e-3f + s * (4.6875921e-4f + s * (-1.3710047e-5f + s * 1.5749323e-7f))));
+  return 0.75f +
+         x * (0.12333817f + s * (-8.5747107e-3f +
+                                 s * (4.6875921e-4f + s * (-1.3710047e-5f + s * 1.5749323e-7f))));
 }
 
 INLINE void
@@ -67,8 +70,8 @@ convolve_planes (const FruitRowJob *job, FruitStorage in, bool is_gate, ptrdiff_
   for (ptrdiff_t x = 0; x < job->width; x += TILE_PIXELS) {
     Tile tile;
 
-    multiply (tile, in == FRUIT_STORAGE_U8 ? OPERANDS_BYTES : OPERANDS_FLOATS, n_planes, TILE_PIXELS,
-              &product, x * step, step);
+    multiply (tile, in == FRUIT_STORAGE_U8 ? OPERANDS_BYTES : OPERANDS_FLOATS, n_planes,
+              TILE_PIXELS, &product, x * step, step);
     UNROLL
     for (int p = 0; p < n_planes; p++) {
       if (is_gate)
@@ -92,7 +95,8 @@ convolve_at_step (const FruitRowJob *job, FruitStorage in, bool is_gate, ptrdiff
     convolve_planes (job, in, is_gate, step, plane, 1);
 }
 
-/* A step known to the compiler turns a tile's addresses into constants, and frees their registers. */
+/* A step known to the compiler turns a tile's addresses into constants, and frees their registers.
+ */
 INLINE void
 convolve (const FruitRowJob *job, FruitStorage in)
 {

@@ -13,8 +13,8 @@
 #define FRUIT_PLANE_CHANNELS 16
 #define FRUIT_ROW_MARGIN 4
 
-/* Kernels work on whole tiles, whose widths all divide this. They may overwrite, and read, pixels up
- * to the next multiple of it, and read FRUIT_ROW_MARGIN further. */
+/* Kernels work on whole tiles, whose widths all divide this. They may overwrite, and read, pixels
+ * up to the next multiple of it, and read FRUIT_ROW_MARGIN further. */
 #define FRUIT_TILE_MULTIPLE 12
 
 /* The unit of multiplication is a 32-bit word of input (one float, two shorts or four bytes), which

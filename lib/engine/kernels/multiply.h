@@ -1,4 +1,5 @@
-/* The register tile at the heart of every convolution, and the way out of it. Part of template.h. */
+/* The register tile at the heart of every convolution, and the way out of it. Part of template.h.
+ */
 #pragma once
 
 typedef enum {
@@ -69,7 +70,7 @@ multiply (Tile tile, Operands operands, int n_planes, int n_pixels, const Produc
 INLINE Floats
 sum_to_floats (Operands operands, Words sum)
 {
-  return operands == OPERANDS_FLOATS ? (Floats) sum : __builtin_convertvector (sum, Floats);
+  return operands == OPERANDS_FLOATS ? (Floats) sum : __builtin_convertvector(sum, Floats);
 }
 
 /* The `index`th vector of a run of pixels. */
@@ -98,16 +99,18 @@ store_values (FruitStorage storage, uint8_t *pixels, ptrdiff_t index, const Floa
 INLINE double
 peak (Operands operands, int repeats)
 {
-  enum { CHAINS = TILE_PIXELS * PARTS > 12 ? 16 : 12 };
+  enum {
+    CHAINS = TILE_PIXELS * PARTS > 12 ? 16 : 12
+  };
   Words sums[CHAINS] = { 0 }, x = { 0 }, w = { 0 };
 
   for (int r = 0; r < repeats; r++) {
     UNROLL
     for (int i = 0; i < CHAINS; i++) {
       /* Keeps the compiler from seeing that the products are all the same. */
-      __asm__ volatile ("" : VECTOR_REGISTER (x), VECTOR_REGISTER (sums[i]));
+      __asm__ volatile("" : VECTOR_REGISTER (x), VECTOR_REGISTER (sums[i]));
       sums[i] = dot (operands, sums[i], x, w);
-      __asm__ volatile ("" : VECTOR_REGISTER (w), VECTOR_REGISTER (sums[i]));
+      __asm__ volatile("" : VECTOR_REGISTER (w), VECTOR_REGISTER (sums[i]));
     }
   }
   return (double) repeats * CHAINS * LANES * (operands == OPERANDS_BYTES ? 4 : 1);

@@ -31,7 +31,8 @@ dot_bytes (Words sum, Words x, Words w)
 {
   const uint16x8_t pairs = (uint16x8_t) x;
   const int16x8_t weights = (int16x8_t) w;
-  const int16x8_t even = vmulq_s16 ((int16x8_t) (pairs & 0xff), vshrq_n_s16 (vshlq_n_s16 (weights, 8), 8));
+  const int16x8_t even =
+      vmulq_s16 ((int16x8_t) (pairs & 0xff), vshrq_n_s16 (vshlq_n_s16 (weights, 8), 8));
 
   return vpadalq_s16 (sum, vmlaq_s16 (even, (int16x8_t) (pairs >> 8), vshrq_n_s16 (weights, 8)));
 }
@@ -47,7 +48,7 @@ dot_shorts (Words sum, Words x, Words w)
 INLINE Words
 dot_floats (Words sum, Words x, Words w)
 {
-  __asm__ ("fmla %0.4s, %1.4s, %2.4s" : "+w"(sum) : "w"(x), "w"(w));
+  __asm__("fmla %0.4s, %1.4s, %2.4s" : "+w"(sum) : "w"(x), "w"(w));
   return sum;
 }
 
@@ -86,8 +87,10 @@ bytes_to_shorts (const uint8_t *first, const uint8_t *second)
 INLINE Bytes
 floats_to_bytes (const Floats values[4])
 {
-  const int16x8_t low = vqmovn_high_s32 (vqmovn_s32 (vcvtnq_s32_f32 (values[0])), vcvtnq_s32_f32 (values[1]));
-  const int16x8_t high = vqmovn_high_s32 (vqmovn_s32 (vcvtnq_s32_f32 (values[2])), vcvtnq_s32_f32 (values[3]));
+  const int16x8_t low =
+      vqmovn_high_s32 (vqmovn_s32 (vcvtnq_s32_f32 (values[0])), vcvtnq_s32_f32 (values[1]));
+  const int16x8_t high =
+      vqmovn_high_s32 (vqmovn_s32 (vcvtnq_s32_f32 (values[2])), vcvtnq_s32_f32 (values[3]));
 
   return vqmovun_high_s16 (vqmovun_s16 (low), high);
 }

@@ -12,13 +12,19 @@
 #include "engine/kernels/pointwise.h"
 #include "engine/kernels/winograd.h"
 
-_Static_assert (FRUIT_TILE_MULTIPLE % TILE_PIXELS == 0 && TILE_PIXELS * PARTS % 4 == 0 &&
-                    TILE_PLANES <= 2,
-                "the tile must fit the layout of rows and of the scratch memory");
+_Static_assert(FRUIT_TILE_MULTIPLE % TILE_PIXELS == 0 && TILE_PIXELS * PARTS % 4 == 0 &&
+                   TILE_PLANES <= 2,
+               "the tile must fit the layout of rows and of the scratch memory");
 
 #define FOR_BOTH_STORAGES(kernel)                                                                  \
-  static void kernel##_u8 (const FruitRowJob *job) { kernel (job, FRUIT_STORAGE_U8); }             \
-  static void kernel##_f32 (const FruitRowJob *job) { kernel (job, FRUIT_STORAGE_F32); }
+  static void kernel##_u8 (const FruitRowJob *job)                                                 \
+  {                                                                                                \
+    kernel (job, FRUIT_STORAGE_U8);                                                                \
+  }                                                                                                \
+  static void kernel##_f32 (const FruitRowJob *job)                                                \
+  {                                                                                                \
+    kernel (job, FRUIT_STORAGE_F32);                                                               \
+  }
 
 FOR_BOTH_STORAGES (convolve)
 FOR_BOTH_STORAGES (gate)

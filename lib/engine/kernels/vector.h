@@ -17,7 +17,8 @@ typedef int32_t Words __attribute__ ((vector_size (4 * LANES), aligned (1), may_
 typedef int16_t Shorts __attribute__ ((vector_size (4 * LANES), aligned (1), may_alias));
 typedef uint8_t Bytes __attribute__ ((vector_size (4 * LANES), aligned (1), may_alias));
 
-/* Per lane, sum plus the products of four unsigned bytes of x, less BYTE_OFFSET, and signed ones of w. */
+/* Per lane, sum plus the products of four unsigned bytes of x, less BYTE_OFFSET, and signed ones of
+ * w. */
 INLINE Words dot_bytes (Words sum, Words x, Words w);
 INLINE Words dot_shorts (Words sum, Words x, Words w);
 INLINE Words dot_floats (Words sum, Words x, Words w); /* each the bits of Floats */
@@ -25,7 +26,8 @@ INLINE Floats max_floats (Floats a, Floats b);
 INLINE Floats min_floats (Floats a, Floats b);
 INLINE Bytes max_bytes (Bytes a, Bytes b);
 INLINE Floats bytes_to_floats (const uint8_t *bytes);
-/* Takes up to 16 bytes from `first`, and only a vector wider than that takes 16 more from `second`. */
+/* Takes up to 16 bytes from `first`, and only a vector wider than that takes 16 more from `second`.
+ */
 INLINE Shorts bytes_to_shorts (const uint8_t *first, const uint8_t *second);
 /* Rounds to nearest and saturates, keeping the order. */
 INLINE Bytes floats_to_bytes (const Floats values[4]);

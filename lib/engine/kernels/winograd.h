@@ -9,17 +9,17 @@
 #define SIDE FRUIT_WINOGRAD_IN
 
 /* A macro, as it serves both shorts and floats. */
-#define TRANSFORM_INPUT(Type, d, out)                                                     \
-  do {                                                                                    \
-    const Type even = (d)[4] - (d)[2], odd = (d)[3] - (d)[1];                             \
-    const Type even4 = (d)[4] - 4 * (d)[2], odd4 = (d)[3] - 4 * (d)[1];                   \
-                                                                                          \
-    (out)[0] = 4 * ((d)[0] - (d)[2]) + even;                                              \
-    (out)[1] = even4 + odd4;                                                              \
-    (out)[2] = even4 - odd4;                                                              \
-    (out)[3] = even + 2 * odd;                                                            \
-    (out)[4] = even - 2 * odd;                                                            \
-    (out)[5] = (d)[5] - (d)[3] - 4 * odd;                                                 \
+#define TRANSFORM_INPUT(Type, d, out)                                                              \
+  do {                                                                                             \
+    const Type even = (d)[4] - (d)[2], odd = (d)[3] - (d)[1];                                      \
+    const Type even4 = (d)[4] - 4 * (d)[2], odd4 = (d)[3] - 4 * (d)[1];                            \
+                                                                                                   \
+    (out)[0] = 4 * ((d)[0] - (d)[2]) + even;                                                       \
+    (out)[1] = even4 + odd4;                                                                       \
+    (out)[2] = even4 - odd4;                                                                       \
+    (out)[3] = even + 2 * odd;                                                                     \
+    (out)[4] = even - 2 * odd;                                                                     \
+    (out)[5] = (d)[5] - (d)[3] - 4 * odd;                                                          \
   } while (0)
 
 INLINE void
@@ -42,8 +42,8 @@ transform_output (const Floats m[SIDE], Floats out[FRUIT_WINOGRAD_OUT])
   out[3] = gap1 + 8 * gap2 + m[5];
 }
 
-/* The transformed input is [group][point][block], each a whole number of vectors. A group is a plane,
- * or two planes where one vector holds a pixel of shorts from each. */
+/* The transformed input is [group][point][block], each a whole number of vectors. A group is a
+ * plane, or two planes where one vector holds a pixel of shorts from each. */
 INLINE int
 planes_per_group (Operands operands)
 {
@@ -219,7 +219,8 @@ winograd (const FruitRowJob *job, FruitStorage in)
 
   int blocks_left = (job->width + FRUIT_WINOGRAD_OUT - 1) / FRUIT_WINOGRAD_OUT;
   ptrdiff_t x = 0;
-  for (int tiles_left = (blocks_left + TILE_PIXELS - 1) / TILE_PIXELS; tiles_left > 0; tiles_left--) {
+  for (int tiles_left = (blocks_left + TILE_PIXELS - 1) / TILE_PIXELS; tiles_left > 0;
+       tiles_left--) {
     const int n_blocks = blocks_left / tiles_left;
 
     for (int p = 0; p < n_in_planes; p += grouped) {

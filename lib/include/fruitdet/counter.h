@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 #define FRUIT_MAX_ZONES 32
 
 typedef enum {
-  FRUIT_MODE_AUTO, /* as a count's kind: no tracker ran, so there is no total */
+  FRUIT_MODE_AUTO,   /* as a count's kind: no tracker ran, so there is no total */
   FRUIT_MODE_FIXED,  /* the total is a level: the steady number in view */
   FRUIT_MODE_MOVING, /* the total is the distinct fruit of one pass */
 } FruitMode;
@@ -36,7 +36,10 @@ typedef struct {
   double fruit_mass;       /* in kilograms; 0 if unknown */
 } FruitCounterOptions;
 
-#define FRUIT_COUNTER_OPTIONS_INIT { .occlusion_factor = 1 }
+#define FRUIT_COUNTER_OPTIONS_INIT                                                                 \
+  {                                                                                                \
+    .occlusion_factor = 1                                                                          \
+  }
 
 typedef struct {
   GQuark name;
@@ -64,13 +67,16 @@ FRUIT_API FruitCounter *fruit_counter_new (const FruitCounterOptions *options, G
 FRUIT_API void fruit_counter_free (FruitCounter *self);
 
 /* The pass goes on, and a zone that keeps its name keeps its total. On error nothing changes. */
-FRUIT_API gboolean fruit_counter_set_options (FruitCounter *self, const FruitCounterOptions *options, GError **error);
+FRUIT_API gboolean fruit_counter_set_options (FruitCounter *self,
+                                              const FruitCounterOptions *options, GError **error);
 
 /* Also sets each object's `counted`. `time` is in seconds from any origin.
  * The result belongs to the counter and lasts until its next call. */
-FRUIT_API const FruitCounts *fruit_counter_update (FruitCounter *self, FruitDetections *detections, double time);
+FRUIT_API const FruitCounts *fruit_counter_update (FruitCounter *self, FruitDetections *detections,
+                                                   double time);
 
-/* Ends the pass, returns its counts, and starts the next. A fixed camera's are its last known level. */
+/* Ends the pass, returns its counts, and starts the next. A fixed camera's are its last known
+ * level. */
 FRUIT_API FruitCounts fruit_counter_end_pass (FruitCounter *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitCounter, fruit_counter_free)

@@ -29,13 +29,15 @@ typedef struct {
   float min_size;      /* of a box's longer side, in fractions of the frame's longer side */
   float max_size;
   FruitPrecision precision;
-  int threads;         /* 0: one for each processor, up to 4 */
-  gboolean keep_weak;  /* also return boxes under the threshold, for a tracker */
-  gboolean still;      /* the frames are unrelated photos, not video */
+  int threads;        /* 0: one for each processor, up to 4 */
+  gboolean keep_weak; /* also return boxes under the threshold, for a tracker */
+  gboolean still;     /* the frames are unrelated photos, not video */
 } FruitDetectorOptions;
 
-#define FRUIT_DETECTOR_OPTIONS_INIT \
-  { .threshold = -1, .iou_threshold = 0.5f, .max_detections = 10000, .max_size = 1 }
+#define FRUIT_DETECTOR_OPTIONS_INIT                                                                \
+  {                                                                                                \
+    .threshold = -1, .iou_threshold = 0.5f, .max_detections = 10000, .max_size = 1                 \
+  }
 
 typedef struct FruitDetector FruitDetector;
 

@@ -8,11 +8,14 @@ G_BEGIN_DECLS
 /* Start from FRUIT_TRACKER_OPTIONS_INIT. */
 typedef struct {
   double max_lost_time; /* seconds that a fruit in view may stay hidden and keep its id */
-  guint min_hits;       /* the fewest detections that make a track; 0: two, or a sure one at a low rate */
-  float threshold;      /* from which a box may start a track, if its detector did not say */
+  guint min_hits; /* the fewest detections that make a track; 0: two, or a sure one at a low rate */
+  float threshold; /* from which a box may start a track, if its detector did not say */
 } FruitTrackerOptions;
 
-#define FRUIT_TRACKER_OPTIONS_INIT { .max_lost_time = 30,  .threshold = 0.5f }
+#define FRUIT_TRACKER_OPTIONS_INIT                                                                 \
+  {                                                                                                \
+    .max_lost_time = 30, .threshold = 0.5f                                                         \
+  }
 
 typedef struct FruitTracker FruitTracker;
 
@@ -24,11 +27,13 @@ FRUIT_API void fruit_tracker_set_options (FruitTracker *self, const FruitTracker
 /* Forgets every fruit, as after a seek. Ids are never used again. */
 FRUIT_API void fruit_tracker_reset (FruitTracker *self);
 
-/* Returns the same objects in the same order, each with its track and the track's label, followed by
- * predicted ones. The result belongs to the tracker and lasts until its next update.
+/* Returns the same objects in the same order, each with its track and the track's label, followed
+ * by predicted ones. The result belongs to the tracker and lasts until its next update.
  *
- * `time` is in seconds from any origin. `frame` may be NULL; its pixels help when few fruit show. */
-FRUIT_API FruitDetections *fruit_tracker_update (FruitTracker *self, const FruitDetections *detections,
+ * `time` is in seconds from any origin. `frame` may be NULL; its pixels help when few fruit show.
+ */
+FRUIT_API FruitDetections *fruit_tracker_update (FruitTracker *self,
+                                                 const FruitDetections *detections,
                                                  const FruitFrame *frame, double time);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitTracker, fruit_tracker_free)
