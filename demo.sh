@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/scripts/setup.sh"
 
 if (($# > 1)) || [[ $# == 1 && ! -f $1 ]]; then
-  echo "Usage: $0 [VIDEO|PICTURE]${1:+ ('$1' is not a file)}" >&2
+  echo "Usage: $0 [VIDEO|PICTURE], which is one existing file" >&2
   exit 2
 fi
 

@@ -2,9 +2,12 @@ test_env = environment({
   'FRUITDET_SOURCE': meson.project_source_root(),
   'FRUITDET_BUILD': meson.project_build_root(),
   'FRUITDET_PLUGIN': plugin.full_path(),
+  'GST_PLUGIN_PATH': '',
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
   'G_SLICE': 'always-malloc',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'support/leaks.supp',
+  # The system's libraries have no frame pointers, and suppressions need their stacks.
+  'ASAN_OPTIONS': 'fast_unwind_on_malloc=0:malloc_context_size=8',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   'PYTHONDONTWRITEBYTECODE': '1',
 })

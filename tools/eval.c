@@ -42,7 +42,7 @@ evaluation_init (Evaluation *self, const FruitModel *model, gboolean any_class)
 
   self->n_series = 1 + (any_class ? 0 : self->data->n_classes);
   self->scorers = g_new (FruitScorer *, self->n_series);
-  self->scores = g_new (FruitScore, self->n_series);
+  self->scores = g_new0 (FruitScore, self->n_series);
   self->series = g_new (FruitPlotSeries, self->n_series);
   for (int i = 0; i < self->n_series; i++) {
     const char *name = i ? self->data->classes[i - 1] : "any class";

@@ -20,8 +20,9 @@ read_setting (GKeyFile *info, const char *key, double low, double high, double *
 
   if (!text)
     return fruit_fail (error, FORMAT, "[Sequence] has no %s", key);
-  if (fruit_parse_numbers (g_strdelimit (text, ",", '.'), value, 1) != 1 || *value < low ||
-      *value > high)
+  if (fruit_parse_numbers (g_strdelimit (g_strdelimit (text, "\"", ' '), ",", '.'), value, 1) !=
+          1 ||
+      *value < low || *value > high)
     return fruit_fail (error, FORMAT, "%s must be a number from %g to %g, not '%s'", key, low, high,
                        text);
   return TRUE;
@@ -59,6 +60,10 @@ read_row (const double *numbers, int n, gpointer data, GError **error)
 {
   FruitSequence *self = data;
 
+  if (self->rows->len > 0 && n != self->n_columns)
+    return fruit_fail (error, FORMAT, "%d numbers, where the rows before have %d", n,
+                       self->n_columns);
+  self->n_columns = n;
   if (n < 6)
     return fruit_fail (error, FORMAT,
                        "%d numbers, where a row is 'frame,id,x,y,width,height,confidence'", n);

@@ -9,7 +9,7 @@ typedef struct {
 } FruitSequenceRow;
 
 typedef struct {
-  int width, height, n_frames;
+  int width, height, n_frames, n_columns;
   double frame_rate;
   GArray *rows; /* of FruitSequenceRow, in order of frames */
 } FruitSequence;

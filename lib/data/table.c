@@ -22,6 +22,28 @@ has_decimal_commas (const char *line)
   return FALSE;
 }
 
+/* NULL if the numbers can be told apart and will land in their columns. */
+static const char *
+find_ambiguity (const char *line)
+{
+  if (strchr (line, ';') && strchr (line, ',') && strchr (line, '.'))
+    return "has both '.' and ',' in its numbers; save it without thousands separators";
+  if (strstr (line, ",,") || strstr (line, ";;") || strchr (",;", *line))
+    return "has an empty cell";
+  return NULL;
+}
+
+/* Spreadsheets pad short rows with separators. */
+static char *
+trim (char *line)
+{
+  char *end = strchr (g_strchug (g_strdelimit (line, "\"", ' ')), '\0');
+
+  while (end > line && strchr (",; \t", end[-1]))
+    *--end = '\0';
+  return line;
+}
+
 /* A row of data with a fault in it still has most of its numbers; a heading has hardly any. */
 static gboolean
 is_heading (const char *line)
@@ -43,7 +65,7 @@ fruit_table_read (const char *path, FruitRowFunc func, gpointer data, GError **e
   char *rest = text;
 
   for (int number = 1; rest; number++) {
-    char *line = g_strstrip (g_strdelimit (strsep (&rest, "\n"), "\"", ' '));
+    char *line = trim (strsep (&rest, "\n"));
 
     if (!*line || *line == '#')
       continue;
@@ -51,8 +73,6 @@ fruit_table_read (const char *path, FruitRowFunc func, gpointer data, GError **e
       g_strdelimit (line, ",", '.');
 
     const int n = fruit_parse_numbers (line, numbers, FRUIT_TABLE_MAX_COLUMNS);
-    if (n == 0)
-      continue;
     if (n < 0 && !has_rows && is_heading (line)) {
       has_heading = TRUE;
       continue;
@@ -60,6 +80,9 @@ fruit_table_read (const char *path, FruitRowFunc func, gpointer data, GError **e
     if (n < 0 || n > FRUIT_TABLE_MAX_COLUMNS)
       return fruit_fail (error, FORMAT, "%s:%d: '%.60s' is not a row of up to %d numbers", path,
                          number, line, FRUIT_TABLE_MAX_COLUMNS);
+    const char *ambiguity = find_ambiguity (line);
+    if (ambiguity)
+      return fruit_fail (error, FORMAT, "%s:%d: '%.60s' %s", path, number, line, ambiguity);
     if (!func (numbers, n, data, error)) {
       g_prefix_error (error, "%s:%d: ", path, number);
       return FALSE;

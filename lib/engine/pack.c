@@ -100,9 +100,9 @@ pack_direct (const FruitStep *step, int byte_offset, const Filter *filter)
   if (step->in_storage == FRUIT_STORAGE_U8) {
     int sum = 0;
 
-    bytes = g_new (gint8, n_taps * LANES);
-    *filter->scale =
-        quantise_bytes (filter->weights, n_taps * LANES, n_taps / step->inputs->len * LANES, bytes);
+    bytes = g_new0 (gint8, n_taps * LANES);
+    *filter->scale = quantise_bytes (filter->weights, n_taps * LANES,
+                                     (gsize) step->job.kernel * step->job.kernel * LANES, bytes);
     for (gsize i = 0; i < n_taps * LANES; i++)
       sum += bytes[i];
     *filter->bias += *filter->scale * (float) sum * (float) byte_offset;
@@ -191,6 +191,7 @@ fruit_pack_conv (FruitStep *step, const FruitPlan *plan, const FruitNode *norm)
   const gboolean is_winograd = step->kind == FRUIT_STEP_WINOGRAD;
   const gsize n_taps = (gsize) conv->kernel * conv->kernel, n_planes = step->outputs->len;
 
+  g_assert (step->inputs->len > 0 && source != NULL);
   step->job.words = count_words (step);
   const gsize plane_bytes = (is_winograd ? POINTS : n_taps) * step->inputs->len * step->job.words *
                             FRUIT_WEIGHT_ROW_BYTES;

@@ -51,6 +51,7 @@ set_units (GArray *planes, const float *ranges)
 static FruitStorage
 storage_of (const Planner *planner, const GArray *planes, guint index)
 {
+  g_assert (planner->plan->steps != NULL);
   return planner->plan->steps[fruit_plane_at (planes, index)->step].job.out_storage;
 }
 
@@ -223,7 +224,8 @@ plan_node (Planner *planner, int index)
     FruitStep *step = add_step (planner, FRUIT_STEP_IMAGE, node, planes_new (),
                                 planes_for_channels (node->channels), FRUIT_STORAGE_U8);
 
-    set_units (step->outputs, (const float[]){ 1, 1, 1 });
+    for (int c = 0; c < node->channels; c++)
+      fruit_plane_at (step->outputs, 0)->unit[c] = 1 / 255.0f;
     planner->values[index] = g_array_ref (step->outputs);
     break;
   }
@@ -310,9 +312,10 @@ build (FruitPlan *plan)
   for (int i = 0; i < graph->n_heads; i++)
     n_readers[graph->heads[i].node]++;
 
+  g_assert (graph->n_nodes > 0);
   for (int i = 0; i < graph->n_nodes; i++)
     plan_node (&planner, i);
-  plan->head_steps = g_new (int, graph->n_heads);
+  plan->head_steps = g_new0 (int, graph->n_heads);
   for (int i = 0; i < graph->n_heads; i++)
     plan->head_steps[i] = fruit_plane_at (values[graph->heads[i].node], 0)->step;
   assign_stages (plan);

@@ -38,6 +38,7 @@ typedef struct {
 static guint8 *
 row_of (const Tuned *self, const Buffer *buffer, int stripe, int y)
 {
+  g_assert (buffer->n_rows > 0);
   return self->arena + buffer->offset + stripe * buffer->stripe_bytes +
          y % buffer->n_rows * buffer->row_bytes;
 }
@@ -217,7 +218,7 @@ allocate_buffers (Tuned *self)
   const gsize widest_pixel = fruit_pixel_bytes (FRUIT_STORAGE_F32);
   gsize size = (self->parent.width + 2 * FRUIT_ROW_MARGIN + 4 * FRUIT_TILE_MULTIPLE) * widest_pixel;
 
-  self->buffers = g_new (Buffer, self->plan->n_steps);
+  self->buffers = g_new0 (Buffer, self->plan->n_steps);
   for (int i = 0; i < self->plan->n_steps; i++)
     size += lay_out_buffer (self, i, size);
   self->memory = g_malloc0 (size + CACHE_LINE);

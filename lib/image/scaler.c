@@ -189,10 +189,10 @@ scale_rows (gpointer data, int task)
   guint16 *scratch = self->scratch + 5 * self->row_length * task,
           *sums = scratch + self->row_length;
   guint8 *blended = (guint8 *) scratch;
-  guint16 *components[3];
-
-  for (int i = 0; i < 3; i++)
-    components[i] = scratch + (2 + i % layout->n_components) * self->row_length;
+  /* Grey stands for all three. */
+  const gsize gap = layout->n_components == 1 ? 0 : self->row_length;
+  guint16 *const first = sums + self->row_length, *const components[] = { first, first + gap,
+                                                                          first + 2 * gap };
 
   for (int y = self->height * task / self->threads; y < self->height * (task + 1) / self->threads;
        y++) {
@@ -207,7 +207,7 @@ scale_rows (gpointer data, int task)
                                     plane->first_byte,
                                 stride, plane->down.weights + (gsize) y * plane->down.longest,
                                 plane->down.length[y], plane->size);
-      self->functions->gather (components[i], blended, self->across[i].gathers,
+      self->functions->gather (first + i * gap, blended, self->across[i].gathers,
                                self->across[i].depth, self->n_groups);
     }
     self->functions->to_rgbx (self->out + y * self->stride, components, self->matrix, self->width);

@@ -31,7 +31,7 @@ class Cost:
 
 
 def film(size: tuple[int, int]) -> Path:
-    """A camera's H.264 (0.1 bits a pixel) of a slow pan over real trees: about 200 fruit in view."""
+    """A camera's H.264 (0.1 bits a pixel) of a slow pan over real trees full of fruit."""
     path = CACHE / f"trees-{size[0]}x{size[1]}.mp4"
     if not path.exists():
         photo = sorted((DATA / "trees/images/val").iterdir())[0]

@@ -1,4 +1,4 @@
-"""Ultralytics' nano networks as ONNX. Their weights are random, which does not change their speed."""
+"""Ultralytics' nano networks as ONNX. Random weights do not change their speed."""
 
 from __future__ import annotations
 

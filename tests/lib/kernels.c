@@ -168,10 +168,10 @@ transformed_input (const Case *c, int block, int point, int index)
 
   for (int i = 0; i < 36; i++) {
     const int factor = into[point / 6][i / 6] * into[point % 6][i % 6];
+    const int tap = index / CHANNELS * 6 + i / 6;
 
-    sum += factor ? factor * input_at (c, index / CHANNELS * 6 + i / 6, 4 * block - 1 + i % 6,
-                                       index % CHANNELS)
-                  : 0;
+    if (factor != 0)
+      sum += factor * input_at (c, tap, 4 * block - 1 + i % 6, index % CHANNELS);
   }
   return sum;
 }
@@ -193,7 +193,8 @@ plain_winograd (const Case *c, int plane, int x, int y, int channel)
       sum +=
           transformed_input (c, x / 4, point, i) *
           weight_at (c, row * c->n_in_planes * c->job.words + i / per_word, channel, i % per_word);
-    result += sum * scale[row * CHANNELS + channel] * back[y][point / 6] * back[x % 4][point % 6];
+    const int factor = back[y][point / 6] * back[x % 4][point % 6];
+    result += factor * sum * scale[row * CHANNELS + channel];
   }
   return result;
 }

@@ -192,6 +192,9 @@ class Track(ProductTest):
         self.track([])
         (self.folder / "det/det.txt").write_text("1,-1,5,5,40,40,0.9\n2,-1,5,5,-40,40,0.9\n")
         self.assert_fails("det.txt:2: -40", "track", self.folder)
+        for row in ("2,-1,,5,40,40,0.9,-1", "2,-1,5,5,40,40,", "2;-1;1.005;5;40;0,9"):
+            (self.folder / "det/det.txt").write_text(f"1,-1,5,5,40,40,0.9\n{row}\n")
+            self.assert_fails("det.txt:2: ", "track", self.folder)
 
 
 class Models(ProductTest):

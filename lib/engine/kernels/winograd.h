@@ -230,12 +230,12 @@ winograd (const FruitRowJob *job, FruitStorage in)
                        transformed + p / grouped * group_bytes);
     }
     for (int plane = 0; plane < job->n_out_planes;) {
-      const int n_planes = plane + TILE_PLANES <= job->n_out_planes ? TILE_PLANES : 1;
+      const int n_planes = 1 + (TILE_PLANES > 1 && plane + 1 < job->n_out_planes);
       const float *scale = job->scale + plane * POINTS * FRUIT_PLANE_CHANNELS;
 
       product.weights = (const uint8_t *) job->weights + plane * product.weights_per_plane;
-      if (n_planes == TILE_PLANES)
-        multiply_blocks (operands, TILE_PLANES, n_blocks, &product, scale, products);
+      if (n_planes == 2)
+        multiply_blocks (operands, 2, n_blocks, &product, scale, products);
       else
         multiply_blocks (operands, 1, n_blocks, &product, scale, products);
       for (int p = 0; p < n_planes; p++, plane++) {
