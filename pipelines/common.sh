@@ -19,7 +19,10 @@ run_pipeline() {
   read -ra detect <<<"${DETECT:-}"
   read -ra count <<<"${COUNT:-}"
 
-  if [[ -z $out ]]; then
+  if [[ -z $out${VIDEO_SINK:-}${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; then
+    echo "There is no display for a window; name an MP4 to record to" >&2
+    exit 1
+  elif [[ -z $out ]]; then
     ending=(videoconvert ! "${VIDEO_SINK:-autovideosink}")
   elif [[ -e $out ]]; then
     echo "$out exists; choose another name" >&2

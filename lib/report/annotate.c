@@ -12,6 +12,10 @@
 
 #define MAX_DETAIL_LINES 12
 
+/* Among more fruit than this, names would hide it, so only those of other kinds than the commonest
+ * are written. */
+#define CROWD 60
+
 /* None is a colour of leaves or of ripe fruit, and all carry black text. */
 static const FruitColour counted_colour = { 255, 224, 0 }, tentative_colour = { 255, 255, 255 };
 static const FruitColour shape_colours[] = {
@@ -81,13 +85,23 @@ draw_shape (const FruitAnnotator *self, const FruitShape *shape)
                       fruit_paint (frame, black), paint);
 }
 
-static const char *
-tag_text (FruitAnnotator *self, const FruitObject *object, const FruitStyle *style)
+static GQuark
+commonest_label (const FruitCounts *counts)
 {
+  const FruitTally *commonest = counts->labels;
+
+  for (guint i = 1; i < counts->n_labels; i++)
+    commonest = counts->labels[i].count > commonest->count ? &counts->labels[i] : commonest;
+  return commonest->name;
+}
+
+static const char *
+tag_text (FruitAnnotator *self, const FruitObject *object, const FruitStyle *style, GQuark usual)
+{
+  const gboolean is_named = style->labels && object->label && object->label != usual;
   char id[16];
 
-  g_string_assign (self->text,
-                   style->labels && object->label ? g_quark_to_string (object->label) : "");
+  g_string_assign (self->text, is_named ? g_quark_to_string (object->label) : "");
   if (style->ids && object->track) {
     g_snprintf (id, sizeof id, " %u", object->track);
     g_string_append (self->text, id + (self->text->len == 0));
@@ -104,6 +118,10 @@ draw_objects (FruitAnnotator *self, const FruitAnnotation *annotation, const Fru
   const FruitPaint paints[] = { fruit_paint (frame, tentative_colour),
                                 fruit_paint (frame, counted_colour) };
 
+  const GQuark usual = annotation->counts && annotation->counts->count > CROWD
+                           ? commonest_label (annotation->counts)
+                           : 0;
+
   /* The best go last, and so on top. */
   for (guint i = detections->n_objects; i-- > 0;) {
     const FruitObject *object = &detections->objects[i];
@@ -116,7 +134,7 @@ draw_objects (FruitAnnotator *self, const FruitAnnotation *annotation, const Fru
     const FruitBox box = fruit_box_scale (&object->box, (float) frame->width / detections->width,
                                           (float) frame->height / detections->height);
     const FruitRect rect = fruit_box_round (&box);
-    const char *text = tag_text (self, object, style);
+    const char *text = tag_text (self, object, style, usual);
     const int above = rect.y - fruit_font_get_height (self->tags);
 
     fruit_canvas_outline (frame, rect, is_counted ? self->thickness : (self->thickness + 1) / 2,

@@ -62,7 +62,7 @@ draw_leaf (cairo_t *cairo, GRand *random, const Look *look)
                y = between (random, top, CANOPY_BOTTOM);
   const double length = look->leaf_length * between (random, 0.6, 1.2),
                angle = between (random, -0.6, G_PI + 0.6);
-  const double width = between (random, 0.16, 0.34),
+  const double width = between (random, 0.14, 0.25),
                light = look->light * between (random, 0.55, 1.25);
   const double red = between (random, 0.2, 0.36) * light, green = 0.48 * light,
                blue = between (random, 0.14, 0.28) * light;
