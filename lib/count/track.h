@@ -24,6 +24,7 @@ typedef struct {
   guint serial; /* from birth */
   guint id;     /* from confirmation; else 0 */
   guint hits;
+  gboolean was_strong; /* some box of it passed the threshold */
   float evidence;
   float hidden_time; /* since it was seen, counting only while in view */
   float unseen_time, age;

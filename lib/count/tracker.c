@@ -11,18 +11,13 @@
 
 /* Evidence is a box's strength, plus a credit for being there, times the seconds that it stands
  * for. Counting seconds and not frames makes a total independent of the frame rate. */
-#define PRESENCE_CREDIT 0.21f
-#define ABSENCE_DEBIT 0.15f
+#define PRESENCE_CREDIT 0.23f
+#define ABSENCE_DEBIT 0.22f
 #define MAX_SECONDS_PER_BOX 0.13f
-#define CONFIRMING_EVIDENCE 0.017f
+#define CONFIRMING_EVIDENCE 0.024f
 #define SOLE_EVIDENCE 0.034f
 #define MIN_EVIDENCE (-0.17f)
-#define TENTATIVE_SECONDS 5.0f
-
-/* A marginal fruit passes the threshold now and then, so more frames would find more of them. Boxes
- * under this strength get their chance to start a track only so often. */
-#define MARGINAL_STRENGTH 0.2f
-#define MARGINAL_SECONDS 0.095f
+#define TENTATIVE_SECONDS 1.4f
 
 /* A hidden fruit's box is reported this long, and while its place is known to this share of its
  * size. */
@@ -53,7 +48,6 @@ struct FruitTracker {
 
   double time; /* of the last inferred frame; NAN before the first */
   float interval;
-  float marginal_wait;
   float usual_boxes; /* the most in a frame, fading slowly */
   FruitBox view;     /* where the detector looks */
   GArray *objects, *serials;
@@ -197,11 +191,12 @@ credit (FruitTracker *self, FruitTrack *track, guint index, GQuark doubtful)
 
   vote_for_label (track, object, doubtful);
   track->hits++;
+  track->was_strong |= strength >= 0 && object->state == FRUIT_STATE_DETECTED;
   track->hidden_time = track->unseen_time = 0;
   track->confidence = object->confidence;
   track->evidence += (strength + PRESENCE_CREDIT) * MIN (self->interval, MAX_SECONDS_PER_BOX);
   track->evidence = MAX (track->evidence, MIN_EVIDENCE);
-  if (!track->id && has_enough_hits (self, track, strength) &&
+  if (!track->id && track->was_strong && has_enough_hits (self, track, strength) &&
       track->evidence >= CONFIRMING_EVIDENCE)
     g_array_append_val (self->graduates,
                         ((FruitPair){ .track = track - track_at (self, 0), .sighting = index }));
@@ -243,20 +238,16 @@ credit_sightings (FruitTracker *self)
   }
 }
 
+/* A weak box's track gets no id unless a strong one follows. It is kept so that a leaf with a long
+ * weak past is not counted for one good moment. */
 static void
 start_tracks (FruitTracker *self)
 {
   const GQuark doubtful = g_quark_from_static_string (FRUIT_DOUBTFUL_LABEL);
-  const gboolean takes_marginal = self->marginal_wait <= self->interval;
 
-  self->marginal_wait = takes_marginal ? MARGINAL_SECONDS : self->marginal_wait - self->interval;
   for (guint i = 0; i < self->objects->len; i++) {
-    if (g_array_index (self->serials, guint, i) ||
-        g_array_index (self->objects, FruitObject, i).state != FRUIT_STATE_DETECTED ||
-        fruit_matcher_get_sighting (&self->matcher, i)->strength <
-            (takes_marginal ? 0 : MARGINAL_STRENGTH))
+    if (g_array_index (self->serials, guint, i))
       continue;
-
     g_array_append_val (self->tracks, ((FruitTrack){ .serial = ++self->last_serial }));
 
     FruitTrack *track = track_at (self, self->tracks->len - 1);

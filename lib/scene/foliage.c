@@ -45,8 +45,8 @@ draw_land (cairo_t *cairo)
   cairo_pattern_t *land = cairo_pattern_create_linear (0, 0, 0, 1);
 
   cairo_pattern_add_color_stop_rgb (land, 0, 0.6, 0.74, 0.92);
-  cairo_pattern_add_color_stop_rgb (land, 0.2, 0.8, 0.87, 0.93);
-  cairo_pattern_add_color_stop_rgb (land, 0.3, 0.07, 0.12, 0.06);
+  cairo_pattern_add_color_stop_rgb (land, 0.22, 0.8, 0.87, 0.93);
+  cairo_pattern_add_color_stop_rgb (land, 0.225, 0.07, 0.12, 0.06);
   cairo_pattern_add_color_stop_rgb (land, 0.8, 0.08, 0.12, 0.05);
   cairo_pattern_add_color_stop_rgb (land, 0.9, 0.3, 0.38, 0.16);
   cairo_pattern_add_color_stop_rgb (land, 1, 0.42, 0.48, 0.22);
@@ -89,9 +89,9 @@ draw_tree (cairo_t *cairo, GRand *random)
 {
   const double x = between (random, 0.4, 0.6);
 
-  cairo_set_source_rgb (cairo, 0.27, 0.22, 0.17);
+  cairo_set_source_rgb (cairo, 0.3, 0.3, 0.27);
   cairo_set_line_cap (cairo, CAIRO_LINE_CAP_ROUND);
-  cairo_set_line_width (cairo, 0.028);
+  cairo_set_line_width (cairo, 0.018);
   cairo_move_to (cairo, x, 0.97);
   cairo_curve_to (cairo, x + 0.02, 0.7, x - 0.02, 0.5, x, 0.25);
   cairo_stroke (cairo);
