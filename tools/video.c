@@ -1,5 +1,7 @@
 #include "video.h"
 
+#include <glib/gstdio.h>
+
 #include "base/error.h"
 #include "base/file.h"
 #include "gstfruitmeta.h"
@@ -168,6 +170,8 @@ fruit_video_run (const FruitVideoJob *job, GError **error)
     run.held.counts.complete &= ok;
     job->report (&run.record, TRUE, job->data);
   }
+  if (run.n_frames == 0 && job->out)
+    g_remove (job->out); /* the sink made it before there was anything to write */
   if (!ok)
     g_prefix_error (error, "%s: ", job->path);
   gst_fruit_record_clear (&run.held);

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
-#define FADE_SECONDS 5.0f
-#define MOVING_OFFSET 0.05f /* so, from a hundredth of the frame a second */
-#define TRAVEL 0.25f
+/* So the slowest camera that moves at all takes ten minutes to cross its frame. */
+#define STRIDE 0.05f
+#define FADE_SECONDS 30.0f
+
+#define TRAVEL 0.24f /* five strides */
 #define PARKED_SECONDS 10
 
 /* A camera that moved less than this and then stood that long was a fixed one being knocked. */
@@ -16,19 +18,18 @@ fruit_odometer_update (FruitOdometer *self, FruitPoint shift, float dt)
 {
   const float fade = FADE_SECONDS / (FADE_SECONDS + dt);
 
-  self->offset =
-      (FruitPoint){ (self->offset.x + shift.x) * fade, (self->offset.y + shift.y) * fade };
-  self->still_time = hypotf (self->offset.x, self->offset.y) > MOVING_OFFSET
-                         ? 0
-                         : MIN (self->still_time + dt, KNOCK_SECONDS);
-  if (!fruit_odometer_is_parked (self)) {
-    self->place = (FruitPoint){ self->place.x + shift.x, self->place.y + shift.y };
+  self->stride = (FruitPoint){ self->stride.x * fade + shift.x, self->stride.y * fade + shift.y };
+  self->still_time = MIN (self->still_time + dt, KNOCK_SECONDS);
+  if (hypotf (self->stride.x, self->stride.y) > STRIDE) {
+    self->place = (FruitPoint){ self->place.x + self->stride.x, self->place.y + self->stride.y };
     self->low = (FruitPoint){ MIN (self->low.x, self->place.x), MIN (self->low.y, self->place.y) };
     self->high =
         (FruitPoint){ MAX (self->high.x, self->place.x), MAX (self->high.y, self->place.y) };
+    self->stride = (FruitPoint){ 0, 0 };
+    self->still_time = 0;
   }
 
-  const float extent = MAX (self->high.x - self->low.x, self->high.y - self->low.y);
+  const float extent = hypotf (self->high.x - self->low.x, self->high.y - self->low.y);
   if (self->still_time >= KNOCK_SECONDS && extent < KNOCK)
     self->low = self->high = self->place = (FruitPoint){ 0, 0 };
   self->has_travelled = extent > TRAVEL;

@@ -5,9 +5,10 @@
 
 /* Zeroed memory is a camera that has not moved. Lengths are in frames. */
 typedef struct {
-  FruitPoint offset;           /* the sum of the shifts, fading so that noise never adds up */
-  FruitPoint place, low, high; /* the same while moving, without fading, and its extremes */
-  float still_time;
+  FruitPoint
+      stride; /* the shifts since the last whole stride, fading so that noise never adds up */
+  FruitPoint place, low, high; /* the sum of whole strides, and its extremes */
+  float still_time;            /* since the last of them */
   gboolean has_travelled;
 } FruitOdometer;
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -105,8 +107,9 @@ def race() -> dict[tuple[str, str, str, int], float]:
 
 
 def main() -> None:
-    prepare()
-    times = race()
+    with contextlib.redirect_stdout(sys.stderr):  # the peers chatter
+        prepare()
+        times = race()
 
     def ratios(ours: tuple[str, str], networks: list[str], precisions: list[str]) -> list[float]:
         return [

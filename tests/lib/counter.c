@@ -214,6 +214,36 @@ test_a_fixed_camera_does_not_creep_in_a_day (void)
 }
 
 static void
+test_a_crawling_camera_counts_everything (void)
+{
+  g_auto (Rig) rig = rig_new (2, NULL);
+
+  for (double position = -RIG_WIDTH; position < 2000;
+       position += 0.004 * RIG_WIDTH * rig.interval) {
+    for (int i = 0; i < 40; i++)
+      rig_add (&rig, 50 * i - position, 50 + i * i * 37 % 500);
+    rig_step (&rig, NULL);
+  }
+  g_assert_cmpint (rig.counts->kind, ==, FRUIT_MODE_MOVING);
+  g_assert_cmpuint (rig.counts->total, ==, 40);
+}
+
+static void
+test_a_knocked_camera_is_fixed_again (void)
+{
+  g_auto (Rig) rig = rig_new (5, NULL);
+
+  while (rig.time < 400) {
+    for (int i = 0; i < 20; i++)
+      rig_add (&rig, 600 + 30 * i - 250 * CLAMP (rig.time - 20, 0, 2), 50 + i * i * 37 % 500);
+    rig_step (&rig, NULL);
+    g_assert_true (rig.time < 25 || rig.time > 300 || rig.counts->kind == FRUIT_MODE_MOVING);
+  }
+  g_assert_cmpint (rig.counts->kind, ==, FRUIT_MODE_FIXED);
+  g_assert_cmpuint (rig.counts->total, ==, 20);
+}
+
+static void
 test_a_parked_camera_adds_nothing (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
@@ -249,5 +279,9 @@ main (int argc, char **argv)
   g_test_add_func ("/counter/a-fixed-camera-does-not-creep-in-a-day",
                    test_a_fixed_camera_does_not_creep_in_a_day);
   g_test_add_func ("/counter/a-parked-camera-adds-nothing", test_a_parked_camera_adds_nothing);
+  g_test_add_func ("/counter/a-crawling-camera-counts-everything",
+                   test_a_crawling_camera_counts_everything);
+  g_test_add_func ("/counter/a-knocked-camera-is-fixed-again",
+                   test_a_knocked_camera_is_fixed_again);
   return g_test_run ();
 }
