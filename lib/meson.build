@@ -47,4 +47,5 @@ public_api = declare_dependency(link_with: libfruitdet, dependencies: glib,
 install_subdir('include/fruitdet', install_dir: get_option('includedir'))
 import('pkgconfig').generate(libfruitdet,
   description: 'Finds, follows and counts fruit',
+  subdirs: ['.', 'include'], # the latter is for `meson devenv`
   requires: glib)

@@ -26,7 +26,11 @@ def quantise_ncnn(param: Path, weights: Path) -> tuple[Path, Path]:
         end = offset + TAG_BYTES + 4 * (size + channels * int(values.get("5", 0)))
         out, offset = out + source[offset:end], end
         if kind == "Convolution":  # depthwise layers are faster in floats
-            out += (127 / np.abs(filters).reshape(channels, -1).max(1).clip(1e-6)).astype(np.float32).tobytes()
+            out += (
+                (127 / np.abs(filters).reshape(channels, -1).max(1).clip(1e-6))
+                .astype(np.float32)
+                .tobytes()
+            )
             out += ACTIVATION_SCALE
             lines[i] += " 8=2"
     if offset != len(source):

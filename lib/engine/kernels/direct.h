@@ -71,7 +71,7 @@ convolve_planes (const FruitRowJob *job, FruitStorage in, bool is_gate, ptrdiff_
     Tile tile;
 
     multiply (tile, in == FRUIT_STORAGE_U8 ? OPERANDS_BYTES : OPERANDS_FLOATS, n_planes,
-              TILE_PIXELS, &product, x * step, step);
+              TILE_PIXELS, &product, x * step, step, first_plane == 0);
     UNROLL
     for (int p = 0; p < n_planes; p++) {
       if (is_gate)

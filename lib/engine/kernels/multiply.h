@@ -29,7 +29,7 @@ dot (Operands operands, Words sum, Words x, Words w)
 /* Callers pass constants for `operands`, the tile's size and, where they can, `step`. */
 INLINE void
 multiply (Tile tile, Operands operands, int n_planes, int n_pixels, const Product *product,
-          ptrdiff_t offset, ptrdiff_t step)
+          ptrdiff_t offset, ptrdiff_t step, bool prefetches)
 {
   const uint8_t *weights = product->weights;
 
@@ -44,6 +44,9 @@ multiply (Tile tile, Operands operands, int n_planes, int n_pixels, const Produc
   do {
     const uint8_t *in = *tap + offset, *const end = in + product->words * FRUIT_WORD_BYTES;
 
+    /* Maps come from far caches, in more streams than the hardware follows. */
+    for (ptrdiff_t ahead = 0; prefetches && ahead < n_pixels * step; ahead += 64)
+      __builtin_prefetch (in + 2 * n_pixels * step + ahead);
     do {
       Words w[TILE_PLANES * PARTS];
 

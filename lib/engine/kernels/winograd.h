@@ -128,7 +128,7 @@ multiply_points (Operands operands, int n_planes, int n_blocks, Product product,
     Tile tile;
 
     multiply (tile, operands, n_planes, n_blocks, &product, point * point_bytes (operands),
-              block_bytes (operands));
+              block_bytes (operands), false);
     product.weights += product.weights_per_plane / POINTS;
     UNROLL
     for (int p = 0; p < n_planes; p++) {
