@@ -37,6 +37,7 @@ offline = declare_dependency(dependencies: [visual, gdk_pixbuf],
 
 libfruitdet = shared_library('fruitdet',
   link_whole: core_library,
+  include_directories: include_directories('include'),
   dependencies: core_dependencies,
   soversion: 0,
   link_args: ['-Wl,-z,nodelete'], # the pool's threads outlive every detector
@@ -47,5 +48,4 @@ public_api = declare_dependency(link_with: libfruitdet, dependencies: glib,
 install_subdir('include/fruitdet', install_dir: get_option('includedir'))
 import('pkgconfig').generate(libfruitdet,
   description: 'Finds, follows and counts fruit',
-  subdirs: ['.', 'include'], # the latter is for `meson devenv`
   requires: glib)

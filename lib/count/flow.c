@@ -9,8 +9,7 @@
 #define REACH_X 24
 #define REACH_Y 16
 
-/* The best shift's difference must be this far below the mean one, as a share and in grey levels.
- */
+/* The best difference must be this far below the mean one, as a share and in grey levels. */
 #define MAX_DIFFERENCE_SHARE 0.7f
 #define MIN_CONTRAST 1.0f
 

@@ -1,7 +1,6 @@
 #include "count/ledger.h"
 
-/* An entry goes once this many other fruit have been seen since: far more than a tracker recalls.
- */
+/* An entry goes once this many other fruit have been seen since: more than a tracker recalls. */
 #define GENERATION_SIZE 50000
 
 static GHashTable *

@@ -25,8 +25,7 @@ void fruit_matcher_clear (FruitMatcher *self);
 /* After the sightings have changed. */
 void fruit_matcher_index (FruitMatcher *self);
 
-/* Pairs each track and each sighting at most once, for the highest sum of scores, and returns that.
- */
+/* Pairs tracks and sightings one to one, for the highest sum of scores, and returns that. */
 float fruit_matcher_run (FruitMatcher *self, const FruitTrack *tracks, guint n_tracks,
                          const FruitField *field, float field_variance, float dt);
 

@@ -134,8 +134,7 @@ choose_voters (const Search *search, const GArray *tracks)
   return size / MAX (voters->len, 1);
 }
 
-/* The prior that this shift suits best, and what it costs there: Student's t, for ruts and stops.
- */
+/* The prior that suits this shift best, and its cost there: Student's t, for ruts and stops. */
 static const Prior *
 best_prior (const Search *search, FruitPoint shift, float variance, float *cost)
 {

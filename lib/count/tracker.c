@@ -24,8 +24,7 @@
 #define PREDICTED_SECONDS 1.0f
 #define PREDICTED_DEVIATION 0.17f
 
-/* Off the screen, tracks expire by distance, so that stopping and backing up counts nothing twice.
- */
+/* Off the screen, tracks expire by distance, so that backing up counts nothing twice. */
 #define REMEMBERED_FRAMES 4
 #define MAX_DEVIATION 12.0f /* in sizes: a track any vaguer could be any fruit */
 
@@ -173,8 +172,7 @@ name_object (FruitObject *object, const FruitTrack *track)
   object->label_id = track->label_id;
 }
 
-/* Where frames are far apart, a fruit may show in only one, and a sure box stands for long enough.
- */
+/* Where frames are far apart, a fruit may show in only one, and a sure box is enough. */
 static gboolean
 has_enough_hits (const FruitTracker *self, const FruitTrack *track, float strength)
 {

@@ -15,8 +15,7 @@ typedef struct FruitSuppressor FruitSuppressor;
 FruitSuppressor *fruit_suppressor_new (void);
 void fruit_suppressor_free (FruitSuppressor *self);
 
-/* Leaves, best first, the candidates that no better survivor overlaps by more than `iou_threshold`.
- */
+/* Leaves, best first, the candidates that no better one kept overlaps by over `iou_threshold`. */
 void fruit_suppressor_run (FruitSuppressor *self, GArray *candidates, float iou_threshold);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitSuppressor, fruit_suppressor_free)

@@ -1,6 +1,5 @@
 /* What input-size=auto decides. The networks know fruit of about 10 to 120 pixels, so a fixed size
- * loses far fruit in 4K and close fruit on a phone. Sizes go in steps of two from the model's own.
- */
+ * loses far fruit in 4K and close fruit on a phone. Sizes double or halve the model's own. */
 #pragma once
 
 #include <glib.h>

@@ -44,8 +44,7 @@ struct FruitEngine {
   FruitMap *heads; /* as the graph's heads; valid after a run */
 };
 
-/* The sides are multiples of FRUIT_INPUT_ALIGNMENT. Engines of one model share its packed weights.
- */
+/* The sides are multiples of FRUIT_INPUT_ALIGNMENT. A model's engines share packed weights. */
 FruitEngine *fruit_engine_new (FruitModel *model, FruitPrecision precision, int threads, int width,
                                int height);
 void fruit_engine_free (FruitEngine *self);

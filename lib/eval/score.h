@@ -1,5 +1,4 @@
-/* Average precision as COCO defines it, with IoU 0.2 added for comparison with the FruitDet paper.
- */
+/* Average precision as COCO defines it, with IoU 0.2 added to compare with the FruitDet paper. */
 #pragma once
 
 #include "data/dataset.h"

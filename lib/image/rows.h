@@ -14,8 +14,7 @@
 #define FRUIT_GATHER_NOTHING 0x80
 
 /* One weighted byte for each of 16 neighbouring outputs. Each half of them picks from a window of
- * 16 bytes, which takes one shuffle whatever the ratio, and however the components are interleaved.
- */
+ * 16 bytes, which takes one shuffle whatever the ratio, and however components are interleaved. */
 typedef struct {
   uint8_t picks[FRUIT_GATHER_LANES][2]; /* the place in the window, then FRUIT_GATHER_NOTHING */
   uint16_t weights[FRUIT_GATHER_LANES];

@@ -95,8 +95,7 @@ convolve_at_step (const FruitRowJob *job, FruitStorage in, bool is_gate, ptrdiff
     convolve_planes (job, in, is_gate, step, plane, 1);
 }
 
-/* A step known to the compiler turns a tile's addresses into constants, and frees their registers.
- */
+/* A step known to the compiler makes a tile's addresses constants, and frees registers. */
 INLINE void
 convolve (const FruitRowJob *job, FruitStorage in)
 {

@@ -1,5 +1,4 @@
-/* The register tile at the heart of every convolution, and the way out of it. Part of template.h.
- */
+/* The register tile within every convolution, and the way out of it. Part of template.h. */
 #pragma once
 
 typedef enum {

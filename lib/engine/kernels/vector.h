@@ -26,8 +26,7 @@ INLINE Floats max_floats (Floats a, Floats b);
 INLINE Floats min_floats (Floats a, Floats b);
 INLINE Bytes max_bytes (Bytes a, Bytes b);
 INLINE Floats bytes_to_floats (const uint8_t *bytes);
-/* Takes up to 16 bytes from `first`, and only a vector wider than that takes 16 more from `second`.
- */
+/* Takes up to 16 bytes from `first`, and a vector wider than that takes 16 more from `second`. */
 INLINE Shorts bytes_to_shorts (const uint8_t *first, const uint8_t *second);
 /* Rounds to nearest and saturates, keeping the order. */
 INLINE Bytes floats_to_bytes (const Floats values[4]);

@@ -30,8 +30,7 @@ FRUIT_API void fruit_tracker_reset (FruitTracker *self);
 /* Returns the same objects in the same order, each with its track and the track's label, followed
  * by predicted ones. The result belongs to the tracker and lasts until its next update.
  *
- * `time` is in seconds from any origin. `frame` may be NULL; its pixels help when few fruit show.
- */
+ * `time` is in seconds from any origin. `frame` may be NULL; it helps when few fruit show. */
 FRUIT_API FruitDetections *fruit_tracker_update (FruitTracker *self,
                                                  const FruitDetections *detections,
                                                  const FruitFrame *frame, double time);
