@@ -11,10 +11,10 @@
 
 /* Evidence is a box's strength, plus a credit for being there, times the seconds that it stands
  * for. Counting seconds and not frames makes a total independent of the frame rate. */
-#define PRESENCE_CREDIT 0.23f
+#define PRESENCE_CREDIT 0.27f
 #define ABSENCE_DEBIT 0.22f
-#define MAX_SECONDS_PER_BOX 0.13f
-#define CONFIRMING_EVIDENCE 0.024f
+#define MAX_SECONDS_PER_BOX 0.075f
+#define CONFIRMING_EVIDENCE 0.034f
 #define SOLE_EVIDENCE 0.034f
 #define MIN_EVIDENCE (-0.17f)
 #define TENTATIVE_SECONDS 1.4f
@@ -178,7 +178,7 @@ has_enough_hits (const FruitTracker *self, const FruitTrack *track, float streng
 {
   if (self->options.min_hits > 0)
     return track->hits >= self->options.min_hits;
-  return track->hits >= 2 || strength * MIN (self->interval, MAX_SECONDS_PER_BOX) >= SOLE_EVIDENCE;
+  return track->hits >= 2 || strength * self->interval >= SOLE_EVIDENCE;
 }
 
 static void
