@@ -218,8 +218,7 @@ test_a_crawling_camera_counts_everything (void)
 {
   g_auto (Rig) rig = rig_new (2, NULL);
 
-  for (double position = -RIG_WIDTH; position < 2000;
-       position += 0.004 * RIG_WIDTH * rig.interval) {
+  for (int position = -RIG_WIDTH; position < 2000; position += 3) {
     for (int i = 0; i < 40; i++)
       rig_add (&rig, 50 * i - position, 50 + i * i * 37 % 500);
     rig_step (&rig, NULL);
