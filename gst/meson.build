@@ -7,13 +7,13 @@ elements_library = static_library('elements',
   'gstfruitcount.c', 'gstfruitdet.c', 'gstfruitfilter.c', 'gstfruitmeta.c', 'gstfruitoverlay.c',
   'gstfruitplugin.c', 'gstfruittestsrc.c', 'gstfruittrack.c',
   c_args: '-DFRUIT_AUTHORS="The fruitdet authors"',
-  dependencies: [visual, gstreamer])
-elements = declare_dependency(link_with: elements_library, dependencies: [visual, gstreamer],
+  dependencies: [report, gstreamer])
+elements = declare_dependency(link_with: elements_library, dependencies: [report, gstreamer],
   include_directories: include_directories('.'))
 
 plugin = shared_library('gstfruitdet',
   link_whole: elements_library,
-  dependencies: [visual, gstreamer],
+  dependencies: [report, gstreamer],
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0')
 

@@ -23,17 +23,19 @@ core = declare_dependency(link_with: core_library, include_directories: lib_incl
 pangocairo = dependency('pangocairo')
 visual = declare_dependency(dependencies: [core, pangocairo],
   link_with: static_library('visual',
-    'image/canvas.c', 'image/font.c', 'scene/foliage.c', 'scene/orchard.c', 'report/annotate.c',
-    'report/record.c',
+    'image/canvas.c', 'image/font.c', 'scene/foliage.c', 'scene/orchard.c',
     dependencies: [core, pangocairo]))
+subdir('report')
 
 # What only the command needs, so that a camera pipeline loads none of it.
 gdk_pixbuf = dependency('gdk-pixbuf-2.0')
-offline = declare_dependency(dependencies: [visual, gdk_pixbuf],
+pictures = declare_dependency(dependencies: [visual, gdk_pixbuf],
+  link_with: static_library('pictures', 'image/picture.c', dependencies: [visual, gdk_pixbuf]))
+subdir('data')
+offline = declare_dependency(dependencies: data,
   link_with: static_library('offline',
-    'image/picture.c', 'model/onnx.c', 'detect/calibrate.c', 'data/dataset.c', 'data/sequence.c',
-    'data/table.c', 'eval/plot.c', 'eval/score.c',
-    dependencies: [visual, gdk_pixbuf]))
+    'model/onnx.c', 'detect/calibrate.c', 'eval/plot.c', 'eval/score.c',
+    dependencies: data))
 
 libfruitdet = shared_library('fruitdet',
   link_whole: core_library,

@@ -13,7 +13,7 @@ test_env = environment({
 })
 timeout = 180
 
-support = declare_dependency(dependencies: visual,
+support = declare_dependency(dependencies: report,
   include_directories: include_directories('.'),
   link_with: static_library('support', 'support/rig.c', 'support/support.c', dependencies: visual))
 
@@ -24,13 +24,6 @@ endforeach
 test('api', executable('test-api', 'lib/api.c', dependencies: public_api),
   suite: 'lib', protocol: 'tap', env: test_env)
 
-gstreamer_check = dependency('gstreamer-check-1.0')
-foreach name : ['fruitdet', 'fruitcount', 'fruitoverlay', 'fruittestsrc']
-  test(name, executable('test-' + name, 'gst' / name + '.c', 'support/pipeline.c',
-      dependencies: [support, gstreamer, gstreamer_check]),
-    suite: 'gst', protocol: 'tap', env: test_env, timeout: timeout, depends: plugin)
-endforeach
-
 heads = executable('heads', 'support/heads.c', dependencies: core)
 speed = executable('speed', 'benchmarks/speed.c', dependencies: public_api)
 
@@ -40,3 +33,7 @@ foreach name : ['tools/test_command', 'tools/test_real_data', 'reference/test_ag
   test(name.split('/test_')[1], python, args: files(name + '.py'),
     suite: 'python', protocol: 'tap', env: test_env, timeout: timeout, depends: [command, plugin, heads])
 endforeach
+
+subdir('gst')
+subdir('data')
+subdir('site')

@@ -1,0 +1,1 @@
+# Label formats, GrabCut and composed scenes.

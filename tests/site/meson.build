@@ -1,0 +1,1 @@
+# Publishing, the camera supervisor and the dashboard.

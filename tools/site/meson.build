@@ -1,0 +1,1 @@
+site = declare_dependency(sources: files('../dashboard.c', '../run.c'))
