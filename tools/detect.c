@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -6,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "commands.h"
+#include "data/drafts.h"
 #include "image/picture.h"
 #include "inputs.h"
 #include "progress.h"
@@ -20,7 +20,8 @@ typedef struct {
 
   FruitDetector *detector;
   FruitAnnotator *annotator;
-  GHashTable *taken; /* paths of inputs and of copies, which no copy may have */
+  FruitDrafts *drafts; /* written in place of annotated copies, or NULL */
+  GHashTable *taken;   /* paths of inputs and of copies, which no copy may have */
   GString *line;
 } Detect;
 
@@ -102,11 +103,8 @@ choose_out_path (Detect *self, const FruitInput *input, GError **error)
                          input->path);
       return NULL;
     }
-    if (g_mkdir_with_parents (folder, 0777) != 0) {
-      g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (errno), "%s: %s", folder,
-                   g_strerror (errno));
+    if (!fruit_path_make_parents (path, error))
       return NULL;
-    }
 
     g_autofree char *real_folder = realpath (folder, NULL), *file = g_path_get_basename (path);
     if (g_hash_table_add (self->taken,
@@ -116,9 +114,9 @@ choose_out_path (Detect *self, const FruitInput *input, GError **error)
 }
 
 static gboolean
-detect_picture (Detect *self, const char *path, const char *out, GError **error)
+detect_picture (Detect *self, const FruitInput *input, const char *out, GError **error)
 {
-  g_autoptr (GdkPixbuf) picture = fruit_picture_load (path, error);
+  g_autoptr (GdkPixbuf) picture = fruit_picture_load (input->path, error);
 
   if (!picture)
     return FALSE;
@@ -130,10 +128,12 @@ detect_picture (Detect *self, const char *path, const char *out, GError **error)
 
   FruitDetections detections = *found;
   g_autoptr (FruitCounter) counter = fruit_counter_new (NULL, NULL);
-  const FruitRecord record = { path, .detections = &detections,
+  const FruitRecord record = { input->path, .detections = &detections,
                                .counts = fruit_counter_update (counter, &detections, 0) };
 
   report (&record, TRUE, self);
+  if (self->drafts)
+    return fruit_drafts_add (self->drafts, input->path, input->name, &detections, error);
   if (!out)
     return TRUE;
   fruit_annotator_draw (self->annotator, &frame, &(FruitAnnotation){ &detections, record.counts },
@@ -149,7 +149,10 @@ detect_input (Detect *self, const FruitInput *input, GError **error)
   if (self->out_folder && !out)
     return FALSE;
   if (fruit_path_is_picture (input->path))
-    return detect_picture (self, input->path, out, error);
+    return detect_picture (self, input, out, error);
+  if (self->drafts)
+    return fruit_fail (error, SETTING, "%s: drafts are made of pictures, not of video",
+                       input->path);
   return fruit_video_run (&(FruitVideoJob){ input->path, out, self->options,
                                             self->inference_interval, self->mode, report, self },
                           error);
@@ -180,6 +183,8 @@ detect_all (Detect *self, const GArray *inputs, GError **error)
       fprintf (stderr, "%s: %s\n", g_get_prgname (), failure->message);
   }
   fruit_progress_hide ();
+  if (self->drafts && n_failed < inputs->len && !fruit_drafts_finish (self->drafts, error))
+    return FALSE;
   if (n_failed > 0 && inputs->len > 1)
     return fruit_fail (error, FORMAT, "%u of %u files failed", n_failed, inputs->len);
   return n_failed == 0;
@@ -197,15 +202,31 @@ parse_mode (const char *text, FruitMode *mode, GError **error)
   return fruit_usage_fail (error, "--mode must be auto, fixed or moving, not '%s'", text);
 }
 
+static FruitDrafts *
+open_drafts (const char *format, const char *folder, GError **error)
+{
+  const gboolean is_coco = g_ascii_strcasecmp (format, "coco") == 0;
+
+  if (!is_coco && g_ascii_strcasecmp (format, "yolo") != 0)
+    (void) fruit_usage_fail (error, "--format must be yolo or coco, not '%s'", format);
+  else if (!folder)
+    (void) fruit_usage_fail (error, "--format needs --out, a new folder for the drafts");
+  else
+    return fruit_drafts_new (folder, is_coco ? FRUIT_DRAFTS_COCO : FRUIT_DRAFTS_YOLO, error);
+  return NULL;
+}
+
 gboolean
 fruit_command_detect (GStrv *arguments, GError **error)
 {
   g_auto (FruitOptions) options = { 0 };
-  g_autofree char *out_folder = NULL, *mode = NULL;
+  g_autofree char *out_folder = NULL, *format = NULL, *mode = NULL;
   Detect self = { .options = &options, .inference_interval = 1 };
   const GOptionEntry entries[] = {
     { "out", 'o', 0, G_OPTION_ARG_FILENAME, &out_folder, "Write annotated copies into this folder",
       "DIR" },
+    { "format", 0, 0, G_OPTION_ARG_STRING, &format,
+      "Write model-labelled drafts there instead: yolo or coco", "FORMAT" },
     { "inference-interval", 0, 0, G_OPTION_ARG_INT, &self.inference_interval,
       "In video, run the detector on every Nth frame", "N" },
     { "mode", 0, 0, G_OPTION_ARG_STRING, &mode, "The camera of a video: auto, fixed or moving",
@@ -229,15 +250,22 @@ fruit_command_detect (GStrv *arguments, GError **error)
     return fruit_usage_fail (error, "--inference-interval must be 1 or more, not %d",
                              self.inference_interval);
 
+  g_autoptr (FruitDrafts) drafts = format ? open_drafts (format, out_folder, error) : NULL;
+  if (format && !drafts)
+    return FALSE;
+
   options.detector.still = TRUE;
   g_autoptr (FruitDetector) detector = fruit_detector_new (options.model, &options.detector, error);
   g_autoptr (GArray) inputs =
-      detector ? fruit_inputs_list (options.operands, is_media, out_folder, error) : NULL;
+      detector ? fruit_inputs_list (options.operands, drafts ? fruit_path_is_picture : is_media,
+                                    out_folder, error)
+               : NULL;
   g_autoptr (FruitAnnotator) annotator = fruit_annotator_new ();
   g_autoptr (GHashTable) taken = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GString) line = g_string_new (NULL);
 
-  self.out_folder = out_folder;
+  self.out_folder = drafts ? NULL : out_folder;
+  self.drafts = drafts;
   self.detector = detector;
   self.annotator = annotator;
   self.taken = taken;

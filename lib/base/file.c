@@ -7,17 +7,22 @@
 #include "base/error.h"
 
 static gboolean
+fail_with_errno (const char *path, GError **error)
+{
+  const int cause = errno;
+
+  g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (cause), "%s: %s", path,
+               g_strerror (cause));
+  return FALSE;
+}
+
+static gboolean
 read_within (const char *path, gsize limit, char **data, gsize *size, GError **error)
 {
   GStatBuf info;
 
-  if (g_stat (path, &info) != 0) {
-    const int cause = errno;
-
-    g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (cause), "%s: %s", path,
-                 g_strerror (cause));
-    return FALSE;
-  }
+  if (g_stat (path, &info) != 0)
+    return fail_with_errno (path, error);
   if (!S_ISREG (info.st_mode))
     return fruit_fail (error, FORMAT, "%s: not a regular file", path);
   if ((gsize) info.st_size > limit)
@@ -70,6 +75,45 @@ fruit_file_write (const char *path, GBytes *bytes, GError **error)
   if (g_file_test (path, G_FILE_TEST_EXISTS) && !g_file_test (path, G_FILE_TEST_IS_REGULAR))
     return fruit_fail (error, FORMAT, "%s: not a regular file", path);
   return g_file_set_contents (path, data, (gssize) size, error);
+}
+
+gboolean
+fruit_path_make_parents (const char *path, GError **error)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+
+  return g_mkdir_with_parents (folder, 0777) == 0 || fail_with_errno (folder, error);
+}
+
+gboolean
+fruit_folder_check_unused (const char *folder, GError **error)
+{
+  if (!g_file_test (folder, G_FILE_TEST_EXISTS))
+    return TRUE;
+
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, error);
+  if (dir && g_dir_read_name (dir))
+    return fruit_fail (error, SETTING, "%s: already holds files, which stay; name a new folder",
+                       folder);
+  return dir != NULL;
+}
+
+gboolean
+fruit_folder_add_text (const char *folder, const char *name, const char *text, GError **error)
+{
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+
+  return fruit_path_make_parents (path, error) &&
+         g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+}
+
+char *
+fruit_path_get_stem (const char *path)
+{
+  const char *slash = strrchr (path, '/'), *name = slash ? slash + 1 : path;
+  const char *dot = strrchr (name, '.');
+
+  return dot ? g_strndup (name, dot - name) : g_strdup (name);
 }
 
 gboolean

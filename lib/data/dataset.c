@@ -199,20 +199,70 @@ clear_sample (gpointer data)
   g_array_unref (sample->labels);
 }
 
-FruitDataset *
-fruit_dataset_open (const char *path, const char *split, GError **error)
+static FruitDataset *
+dataset_new (void)
 {
-  g_autofree char *file =
-      g_build_filename (path, g_file_test (path, G_FILE_TEST_IS_DIR) ? "data.yaml" : NULL, NULL);
-  g_autoptr (FruitYaml) config = fruit_yaml_load (file, error);
-  g_autoptr (FruitDataset) self = g_new0 (FruitDataset, 1);
+  FruitDataset *self = g_new0 (FruitDataset, 1);
 
   self->samples = g_array_new (FALSE, FALSE, sizeof (FruitSample));
   g_array_set_clear_func (self->samples, clear_sample);
+  return self;
+}
+
+static char *
+find_config (const char *path)
+{
+  return g_build_filename (path, g_file_test (path, G_FILE_TEST_IS_DIR) ? "data.yaml" : NULL, NULL);
+}
+
+FruitDataset *
+fruit_dataset_open (const char *path, const char *split, GError **error)
+{
+  g_autofree char *file = find_config (path);
+  g_autoptr (FruitYaml) config = fruit_yaml_load (file, error);
+  g_autoptr (FruitDataset) self = dataset_new ();
+
   if (!config || !read_classes (self, config, error) ||
       !read_split (self, file, config, split, error))
     return NULL;
   return g_steal_pointer (&self);
+}
+
+gboolean
+fruit_dataset_open_for_training (const char *path, FruitDataset **train, FruitDataset **val,
+                                 GError **error)
+{
+  g_autofree char *file = find_config (path);
+  g_autoptr (FruitYaml) config = fruit_yaml_load (file, error);
+
+  *val = NULL;
+  *train = config ? fruit_dataset_open (path, "train", error) : NULL;
+  if (!*train)
+    return FALSE;
+
+  const FruitYaml *split = fruit_yaml_get (config, "val");
+  if (!split || (split->text && !g_strcmp0 (split->text, fruit_yaml_get (config, "train")->text)))
+    return TRUE;
+  *val = fruit_dataset_open (path, "val", error);
+  if (!*val)
+    g_clear_pointer (train, fruit_dataset_free);
+  return *val != NULL;
+}
+
+FruitDataset *
+fruit_dataset_select (const FruitDataset *self, const guint *indices, guint n_indices)
+{
+  FruitDataset *copy = dataset_new ();
+
+  copy->classes = g_strdupv (self->classes);
+  copy->n_classes = self->n_classes;
+  for (guint i = 0; i < n_indices; i++) {
+    const FruitSample *sample = &g_array_index (self->samples, FruitSample, indices[i]);
+
+    g_array_append_val (copy->samples,
+                        ((FruitSample){ g_strdup (sample->path), g_array_copy (sample->labels) }));
+  }
+  return copy;
 }
 
 void

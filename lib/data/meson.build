@@ -1,2 +1,4 @@
 data = declare_dependency(dependencies: pictures,
-  link_with: static_library('data', 'dataset.c', 'sequence.c', 'table.c', dependencies: pictures))
+  link_with: static_library('data',
+    'cache.c', 'dataset.c', 'drafts.c', 'sequence.c', 'table.c', 'writer.c',
+    dependencies: pictures))

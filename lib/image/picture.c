@@ -1,19 +1,45 @@
 #include "image/picture.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "image/scaler.h"
 
 #define MAX_FILE_SIZE (512 << 20)
+#define MAX_JPEG_DIVISOR 8
 
-/* Stops the loader before it allocates a picture that is over the limit. */
-static void
-check_size (GdkPixbufLoader *loader, int width, int height, gpointer longest_side)
+typedef struct {
+  int wanted; /* 0 for all of it */
+  int found;
+} LongSide;
+
+/* JPEG is decoded at a half, a quarter or an eighth for less work than at its full size. */
+static int
+choose_divisor (GdkPixbufLoader *loader, int width, int height, int wanted_side)
 {
-  *(int *) longest_side = MAX (width, height);
-  if (MAX (width, height) > FRUIT_MAX_FRAME_SIDE)
+  g_autofree char *format = gdk_pixbuf_format_get_name (gdk_pixbuf_loader_get_format (loader));
+  int divisor = wanted_side > 0 && g_str_equal (format, "jpeg") ? MAX_JPEG_DIVISOR : 1;
+
+  while (divisor > 1 &&
+         (width % divisor || height % divisor || MAX (width, height) / divisor < wanted_side))
+    divisor /= 2;
+  return divisor;
+}
+
+static void
+choose_size (GdkPixbufLoader *loader, int width, int height, gpointer data)
+{
+  LongSide *side = data;
+  const int divisor = choose_divisor (loader, width, height, side->wanted);
+
+  side->found = MAX (width, height);
+  /* This stops the loader before it allocates the picture. */
+  if (side->found > FRUIT_MAX_FRAME_SIDE)
     gdk_pixbuf_loader_set_size (loader, 0, 0);
+  else if (divisor > 1)
+    gdk_pixbuf_loader_set_size (loader, width / divisor, height / divisor);
 }
 
 static void
@@ -23,12 +49,13 @@ note_rows (GdkPixbufLoader *loader, int x, int y, int width, int height, gpointe
 }
 
 static GdkPixbuf *
-decode (GBytes *bytes, GError **error)
+decode (GBytes *bytes, int wanted_side, GError **error)
 {
   g_autoptr (GdkPixbufLoader) loader = gdk_pixbuf_loader_new ();
-  int longest_side = 0, rows_done = 0;
+  LongSide side = { wanted_side };
+  int rows_done = 0;
 
-  g_signal_connect (loader, "size-prepared", G_CALLBACK (check_size), &longest_side);
+  g_signal_connect (loader, "size-prepared", G_CALLBACK (choose_size), &side);
   g_signal_connect (loader, "area-updated", G_CALLBACK (note_rows), &rows_done);
 
   gboolean ok =
@@ -38,9 +65,9 @@ decode (GBytes *bytes, GError **error)
   ok = gdk_pixbuf_loader_close (loader, ok ? error : NULL) && ok;
 
   GdkPixbuf *picture = gdk_pixbuf_loader_get_pixbuf (loader);
-  if (longest_side > FRUIT_MAX_FRAME_SIDE) {
+  if (side.found > FRUIT_MAX_FRAME_SIDE) {
     g_clear_error (error);
-    ok = fruit_fail (error, LIMIT, "a side of %d pixels is over the limit of %d", longest_side,
+    ok = fruit_fail (error, LIMIT, "a side of %d pixels is over the limit of %d", side.found,
                      FRUIT_MAX_FRAME_SIDE);
   } else if (ok &&
              (!picture || (rows_read ? rows_read : rows_done) < gdk_pixbuf_get_height (picture))) {
@@ -50,18 +77,60 @@ decode (GBytes *bytes, GError **error)
   return ok ? gdk_pixbuf_apply_embedded_orientation (picture) : NULL;
 }
 
-GdkPixbuf *
-fruit_picture_load (const char *path, GError **error)
+static GdkPixbuf *
+load (const char *path, int wanted_side, GError **error)
 {
   g_autoptr (GBytes) bytes = fruit_file_read (path, MAX_FILE_SIZE, error);
 
   if (!bytes)
     return NULL;
 
-  GdkPixbuf *picture = decode (bytes, error);
+  GdkPixbuf *picture = decode (bytes, wanted_side, error);
   if (!picture)
     g_prefix_error (error, "%s: ", path);
   return picture;
+}
+
+GdkPixbuf *
+fruit_picture_load (const char *path, GError **error)
+{
+  return load (path, 0, error);
+}
+
+GdkPixbuf *
+fruit_picture_shrink (GdkPixbuf *picture, FruitRect part, int width, int height)
+{
+  const FruitFrame frame = fruit_picture_get_frame (picture);
+  g_autoptr (FruitScaler) scaler = fruit_scaler_new (frame.format, part, width, height, 1);
+  const gsize stride = 4 * (gsize) width;
+  g_autofree guint8 *rgbx = g_malloc (stride * height);
+  GdkPixbuf *shrunk = gdk_pixbuf_new (GDK_COLORSPACE_RGB, FALSE, 8, width, height);
+  const FruitFrame out = fruit_picture_get_frame (shrunk);
+
+  fruit_scaler_run (scaler, &frame, rgbx, stride);
+  for (gsize y = 0; y < (gsize) height; y++) {
+    for (gsize x = 0; x < (gsize) width; x++)
+      memcpy (out.planes[0] + y * out.strides[0] + 3 * x, rgbx + y * stride + 4 * x, 3);
+  }
+  return shrunk;
+}
+
+GdkPixbuf *
+fruit_picture_load_within (const char *path, int max_side, GError **error)
+{
+  g_autoptr (GdkPixbuf) picture = load (path, max_side, error);
+
+  if (!picture)
+    return NULL;
+
+  const int width = gdk_pixbuf_get_width (picture), height = gdk_pixbuf_get_height (picture);
+  const double scale = max_side > 0 ? MIN ((double) max_side / MAX (width, height), 1) : 1;
+
+  if (scale == 1 && !gdk_pixbuf_get_has_alpha (picture))
+    return g_steal_pointer (&picture);
+  return fruit_picture_shrink (picture, (FruitRect){ 0, 0, width, height },
+                               MAX ((int) lround (width * scale), 1),
+                               MAX ((int) lround (height * scale), 1));
 }
 
 gboolean
