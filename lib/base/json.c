@@ -4,16 +4,18 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/numbers.h"
 
 #define MAX_DEPTH 32
 
 static gboolean
-check_depth (const char *text, gsize length, GError **error)
+check_depth (const char *text, gsize length, guint *line, GError **error)
 {
   gboolean quoted = FALSE;
   int depth = 0;
 
   for (gsize i = 0; i < length; i++) {
+    *line += text[i] == '\n';
     if (text[i] == '"')
       quoted = !quoted;
     else if (quoted)
@@ -29,17 +31,39 @@ check_depth (const char *text, gsize length, GError **error)
   return TRUE;
 }
 
+static void
+note_line (JsonParser *parser, const GError *error, guint *line)
+{
+  *line = json_parser_get_current_line (parser);
+}
+
+JsonNode *
+fruit_json_parse_with (JsonParser *parser, const char *text, gssize length, const char *source,
+                       GError **error)
+{
+  guint line = 1;
+  const gulong handler = g_signal_connect (parser, "error", G_CALLBACK (note_line), &line);
+  const gboolean ok =
+      check_depth (text, length < 0 ? strlen (text) : (gsize) length, &line, error) &&
+      json_parser_load_from_data (parser, text, length, error);
+
+  g_signal_handler_disconnect (parser, handler);
+  if (ok) {
+    JsonNode *root = json_parser_get_root (parser);
+
+    return root ? json_node_copy (root) : json_node_new (JSON_NODE_NULL);
+  }
+  if (source)
+    g_prefix_error (error, "%s:%u: ", source, line);
+  return NULL;
+}
+
 JsonNode *
 fruit_json_parse (const char *text, gssize length, GError **error)
 {
   g_autoptr (JsonParser) parser = json_parser_new ();
 
-  if (!check_depth (text, length < 0 ? strlen (text) : (gsize) length, error) ||
-      !json_parser_load_from_data (parser, text, length, error))
-    return NULL;
-
-  JsonNode *root = json_parser_get_root (parser);
-  return root ? json_node_copy (root) : json_node_new (JSON_NODE_NULL);
+  return fruit_json_parse_with (parser, text, length, NULL, error);
 }
 
 JsonNode *
@@ -77,6 +101,14 @@ fruit_json_number (JsonNode *node)
   const GType type = node ? json_node_get_value_type (node) : G_TYPE_INVALID;
 
   return type == G_TYPE_INT64 || type == G_TYPE_DOUBLE ? json_node_get_double (node) : NAN;
+}
+
+double
+fruit_json_to_number (JsonNode *node)
+{
+  const double value = fruit_json_number (node);
+
+  return isfinite (value) ? value : fruit_parse_number (fruit_json_string (node));
 }
 
 void

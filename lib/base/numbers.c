@@ -49,3 +49,16 @@ fruit_parse_numbers (const char *text, double *numbers, int capacity)
   }
   return n;
 }
+
+double
+fruit_parse_number (const char *text)
+{
+  g_autofree char *pointed = g_strdup (text ? text : "");
+  const char *comma = strchr (pointed, ',');
+  double value;
+
+  /* Before exactly three digits, a comma may part thousands. */
+  if (comma && strspn (comma + 1, G_CSET_DIGITS) == 3)
+    return NAN;
+  return fruit_parse_numbers (g_strdelimit (pointed, ",", '.'), &value, 1) == 1 ? value : NAN;
+}

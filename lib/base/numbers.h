@@ -37,6 +37,9 @@ fruit_median (float *values, guint n)
   return fruit_select (values, n, n / 2);
 }
 
+/* One finite number with a decimal point or comma. NAN for anything else, and for NULL. */
+double fruit_parse_number (const char *text);
+
 /* Reads finite numbers separated by commas, semicolons or blanks, and stores the first `capacity`.
  * Returns how many there are, or -1 if the text holds anything else. */
 int fruit_parse_numbers (const char *text, double *numbers, int capacity);

@@ -1,4 +1,5 @@
-/* One split of a labelled data set in YOLO's layout. Pictures stay on disk. */
+/* One split of a labelled data set, in any of the formats of docs/datasets.md. Pictures stay on
+ * disk. */
 #pragma once
 
 #include <fruitdet/types.h>
@@ -11,27 +12,43 @@ typedef struct {
 
 typedef struct {
   char *path;
-  GArray *labels; /* of FruitLabel */
+  GArray *labels;   /* of FruitLabel */
+  char *label_path; /* the picture's own label file, or NULL */
 } FruitSample;
 
 typedef struct {
   GStrv classes;
   int n_classes;
-  GArray *samples; /* of FruitSample */
+  GArray *samples;    /* of FruitSample */
+  guint n_unlabelled; /* pictures left out because nobody seems to have labelled them yet */
+  gboolean is_whole;  /* another split was asked for, but the set has only this one */
 } FruitDataset;
 
-/* `path` is a data.yaml, or the folder that holds one. */
+/* `path` is a folder, a data.yaml or a COCO file. A set without splits is all "train", and a set
+ * that has nothing else is also given whole for "val". */
 FruitDataset *fruit_dataset_open (const char *path, const char *split, GError **error);
 
-/* Reads no test split. `val` is NULL if the set has no validation pictures of its own, and has the
- * same classes as `train` otherwise. */
+/* Reads no test labels, and gives no picture twice. `val` is NULL if the set has no validation
+ * pictures of its own, and has the same classes as `train` otherwise. */
 gboolean fruit_dataset_open_for_training (const char *path, FruitDataset **train,
                                           FruitDataset **val, GError **error);
+
+/* With no samples yet. */
+FruitDataset *fruit_dataset_new (const char *const *classes);
+
+/* Appends a picture without labels. The result lasts until the next one. */
+FruitSample *fruit_dataset_add (FruitDataset *self, const char *path);
 
 /* A copy with those samples. */
 FruitDataset *fruit_dataset_select (const FruitDataset *self, const guint *indices,
                                     guint n_indices);
 
 void fruit_dataset_free (FruitDataset *self);
+
+static inline FruitSample *
+fruit_dataset_get (const FruitDataset *self, guint index)
+{
+  return &g_array_index (self->samples, FruitSample, index);
+}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitDataset, fruit_dataset_free)

@@ -56,17 +56,34 @@ is_heading (const char *line)
   return n_numbers < 3;
 }
 
+static gboolean
+offer_header (const char *line, FruitHeaderFunc is_header, gpointer data)
+{
+  g_auto (GStrv) parts = g_strsplit_set (line, "#,;| \t", -1);
+  g_autoptr (GPtrArray) cells = g_ptr_array_new ();
+
+  for (char **part = parts; *part; part++) {
+    if (**part)
+      g_ptr_array_add (cells, *part);
+  }
+  g_ptr_array_add (cells, NULL);
+  return is_header ((char **) cells->pdata, data);
+}
+
 gboolean
-fruit_table_read (const char *path, FruitRowFunc func, gpointer data, GError **error)
+fruit_table_read_with_header (const char *path, FruitHeaderFunc is_header, FruitRowFunc func,
+                              gpointer data, GError **error)
 {
   g_autofree char *text = fruit_file_read_text (path, MAX_TABLE_SIZE, error);
   g_autofree double *numbers = g_new (double, FRUIT_TABLE_MAX_COLUMNS);
-  gboolean has_rows = FALSE, has_heading = FALSE;
+  gboolean has_rows = FALSE, has_heading = FALSE, has_header = FALSE;
   char *rest = text;
 
   for (int number = 1; rest; number++) {
     char *line = trim (strsep (&rest, "\n"));
 
+    if (is_header && *line && !has_rows && !has_header && is_heading (line))
+      has_header = offer_header (line, is_header, data);
     if (!*line || *line == '#')
       continue;
     if (has_decimal_commas (line))
@@ -89,7 +106,21 @@ fruit_table_read (const char *path, FruitRowFunc func, gpointer data, GError **e
     }
     has_rows = TRUE;
   }
-  if (has_heading && !has_rows)
+  if (has_heading && !has_rows && !has_header)
     return fruit_fail (error, FORMAT, "%s: holds text, but no row of numbers", path);
   return text != NULL;
+}
+
+gboolean
+fruit_table_read (const char *path, FruitRowFunc func, gpointer data, GError **error)
+{
+  return fruit_table_read_with_header (path, NULL, func, data, error);
+}
+
+const char *
+fruit_table_take_name (char **rest)
+{
+  const char *line = trim (strsep (rest, "\n"));
+
+  return *line == '#' ? "" : line;
 }

@@ -10,3 +10,13 @@ typedef gboolean (*FruitRowFunc) (const double *numbers, int n, gpointer data, G
 
 /* Skips empty rows, comments, and a title or header above the first row. */
 gboolean fruit_table_read (const char *path, FruitRowFunc func, gpointer data, GError **error);
+
+/* Given the cells of each line above the first row until it takes one for the header. */
+typedef gboolean (*FruitHeaderFunc) (char **cells, gpointer data);
+
+gboolean fruit_table_read_with_header (const char *path, FruitHeaderFunc is_header,
+                                       FruitRowFunc func, gpointer data, GError **error);
+
+/* Takes the next line off a list of names, without its blanks and quotes. It is empty for a
+ * comment, and `rest` is NULL after the last. */
+const char *fruit_table_take_name (char **rest);
