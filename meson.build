@@ -35,7 +35,7 @@ glib = dependency('glib-2.0', version: '>= 2.72')
 gio = dependency('gio-2.0')
 json_glib = dependency('json-glib-1.0')
 
-subdir('configs/models')
+subdir('configs')
 subdir('lib')
 subdir('gst')
 subdir('tools')

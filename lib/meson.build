@@ -1,11 +1,13 @@
 # What the public API needs: from a frame to its counts.
-core_dependencies = [libm, gio, json_glib, dependency('yaml-0.1'), dependency('openblas')]
+openblas = dependency('openblas')
+core_dependencies = [libm, gio, json_glib, dependency('yaml-0.1'), openblas]
 core_library = static_library('core', shipped_models,
   files(
     'base/box.c', 'base/error.c', 'base/file.c', 'base/grid.c', 'base/json.c', 'base/numbers.c',
     'base/pool.c', 'base/rank.c', 'base/yaml.c',
     'image/exposure.c', 'image/layout.c', 'image/scaler.c',
-    'model/config.c', 'model/graph.c', 'model/model.c', 'model/registry.c', 'model/safetensors.c',
+    'model/blocks.c', 'model/builder.c', 'model/config.c', 'model/graph.c', 'model/model.c',
+    'model/registry.c', 'model/safetensors.c', 'model/window-blocks.c',
     'engine/engine.c', 'engine/pack.c', 'engine/plan.c', 'engine/portable.c', 'engine/schedule.c',
     'engine/tuned.c',
     'detect/detector.c', 'detect/namer.c', 'detect/suppress.c', 'detect/view.c', 'detect/zoom.c',
@@ -34,8 +36,10 @@ pictures = declare_dependency(dependencies: [visual, gdk_pixbuf],
 subdir('data')
 offline = declare_dependency(dependencies: data,
   link_with: static_library('offline',
-    'model/onnx.c', 'detect/calibrate.c', 'eval/plot.c', 'eval/score.c',
+    'model/onnx.c', 'detect/calibrate.c', 'eval/evaluation.c', 'eval/plot.c', 'eval/score.c',
+    'eval/subset.c',
     dependencies: data))
+subdir('train')
 
 libfruitdet = shared_library('fruitdet',
   link_whole: core_library,

@@ -25,13 +25,16 @@ test('api', executable('test-api', 'lib/api.c', dependencies: public_api),
   suite: 'lib', protocol: 'tap', env: test_env)
 
 heads = executable('heads', 'support/heads.c', dependencies: core)
+gradients = executable('gradients', 'support/gradients.c', dependencies: train)
 speed = executable('speed', 'benchmarks/speed.c', dependencies: public_api)
 
 # Looked up when the tests run, so that an environment with PyTorch can be put on the PATH.
 python = find_program('support/run.py')
-foreach name : ['tools/test_command', 'tools/test_real_data', 'reference/test_against_pytorch']
+foreach name : ['tools/test_command', 'tools/test_real_data', 'reference/test_against_pytorch',
+  'reference/test_training_against_pytorch']
   test(name.split('/test_')[1], python, args: files(name + '.py'),
-    suite: 'python', protocol: 'tap', env: test_env, timeout: timeout, depends: [command, plugin, heads])
+    suite: 'python', protocol: 'tap', env: test_env, timeout: timeout,
+    depends: [command, plugin, heads, gradients])
 endforeach
 
 subdir('gst')

@@ -8,6 +8,7 @@ gboolean fruit_command_eval (GStrv *arguments, GError **error);
 gboolean fruit_command_track (GStrv *arguments, GError **error);
 gboolean fruit_command_run (GStrv *arguments, GError **error);
 gboolean fruit_command_dashboard (GStrv *arguments, GError **error);
+gboolean fruit_command_train (GStrv *arguments, GError **error);
 gboolean fruit_command_synth (GStrv *arguments, GError **error);
 gboolean fruit_command_calibrate (GStrv *arguments, GError **error);
 gboolean fruit_command_export (GStrv *arguments, GError **error);

@@ -23,7 +23,7 @@ print_json (const FruitModel *model, double gmac, const char *cpu)
       json->str, FRUIT_MODEL_FORMAT, model->threshold, model->input_size,
       fruit_graph_count_weights (model->graph), gmac, model->calibrated ? "true" : "false",
       fruit_isa_name (fruit_isa_choose ()),
-      fruit_precision_name (fruit_precision_resolve (FRUIT_PRECISION_AUTO)));
+      fruit_precision_name (fruit_precision_for_model (FRUIT_PRECISION_AUTO, model)));
 }
 
 static void
@@ -44,7 +44,7 @@ print_text (const FruitOptions *options, const FruitModel *model, double gmac, c
   }
   printf ("Ranges      %s\n", model->calibrated ? "calibrated" : "estimated from its norms");
   printf ("CPU         %s\nRuns as     %s on %s\n", cpu,
-          fruit_precision_name (fruit_precision_resolve (FRUIT_PRECISION_AUTO)),
+          fruit_precision_name (fruit_precision_for_model (FRUIT_PRECISION_AUTO, model)),
           fruit_isa_name (fruit_isa_choose ()));
 }
 

@@ -16,6 +16,7 @@ static const struct {
   { "track", "Track the boxes of a MOTChallenge sequence", fruit_command_track },
   { "run", "Record and count a site's cameras, and serve its dashboard", fruit_command_run },
   { "dashboard", "Serve the dashboard of a count database", fruit_command_dashboard },
+  { "train", "Train a model on labelled pictures", fruit_command_train },
   { "synth", "Compose labelled scenes from fruit cut out of photos", fruit_command_synth },
   { "calibrate", "Measure a model's integer ranges on sample pictures", fruit_command_calibrate },
   { "export", "Write a model's network as ONNX", fruit_command_export },

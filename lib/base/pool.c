@@ -132,6 +132,27 @@ fruit_pool_run (int n_tasks, FruitTaskFunc func, gpointer data)
   unlock ();
 }
 
+typedef struct {
+  FruitTaskFunc func;
+  gpointer data;
+  atomic_int unclaimed, front, back;
+} Share;
+
+static void
+take_share (gpointer data, int thread)
+{
+  Share *share = data;
+
+  while (share->unclaimed-- > 0)
+    share->func (share->data, thread % 2 == 0 ? share->front++ : --share->back);
+}
+
+void
+fruit_pool_share (int threads, int n_tasks, FruitTaskFunc func, gpointer data)
+{
+  fruit_pool_run (MIN (threads, n_tasks), take_share, &(Share){ func, data, n_tasks, 0, n_tasks });
+}
+
 int
 fruit_pool_choose_threads (int threads)
 {

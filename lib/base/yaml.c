@@ -243,3 +243,19 @@ fruit_yaml_to_boolean (const FruitYaml *self, const char *what, gboolean *value,
   }
   return fruit_yaml_fail (self, error, "%s must be true or false, not '%s'", what, describe (self));
 }
+
+gboolean
+fruit_yaml_to_choice (const FruitYaml *self, const char *what, const char *const *choices,
+                      int *index, GError **error)
+{
+  g_autoptr (GString) list = g_string_new (NULL);
+
+  for (int i = 0; choices[i]; i++) {
+    if (g_ascii_strcasecmp (describe (self), choices[i]) == 0) {
+      *index = i;
+      return TRUE;
+    }
+    g_string_append_printf (list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+  }
+  return fruit_yaml_fail (self, error, "%s must be %s, not '%s'", what, list->str, describe (self));
+}

@@ -38,6 +38,10 @@ gboolean fruit_yaml_to_int (const FruitYaml *self, const char *what, int low, in
 gboolean fruit_yaml_to_boolean (const FruitYaml *self, const char *what, gboolean *value,
                                 GError **error);
 
+/* `*index` is the value's place among `choices`, which end with NULL. Letter case is ignored. */
+gboolean fruit_yaml_to_choice (const FruitYaml *self, const char *what, const char *const *choices,
+                               int *index, GError **error);
+
 /* Sets an error that starts with the node's source and line, and is FALSE. */
 #define fruit_yaml_fail(self, error, ...) (fruit_yaml_set_error (self, error, __VA_ARGS__), FALSE)
 void fruit_yaml_set_error (const FruitYaml *self, GError **error, const char *format, ...)

@@ -37,18 +37,26 @@ fruit_calibration_free (FruitCalibration *self)
   g_free (self);
 }
 
+float *
+fruit_calibration_add_peaks (FruitCalibration *self, int norm)
+{
+  GArray *all = self->peaks[norm];
+  const guint first = all->len;
+
+  g_array_set_size (all, first + self->view->model->graph->nodes[norm].channels);
+  return &g_array_index (all, float, first);
+}
+
 static void
 note_peaks (int node, const float *values, gsize n_pixels, gpointer data)
 {
-  const FruitCalibration *self = data;
+  FruitCalibration *self = data;
   const guint channels = self->view->model->graph->nodes[node].channels;
-  GArray *all = self->peaks[node];
 
-  if (!all)
+  if (!self->peaks[node])
     return;
-  g_array_set_size (all, all->len + channels);
 
-  float *peaks = &g_array_index (all, float, all->len - channels);
+  float *peaks = fruit_calibration_add_peaks (self, node);
   for (gsize i = 0; i < n_pixels; i++, values += channels) {
     for (guint c = 0; c < channels; c++)
       peaks[c] = MAX (peaks[c], values[c]);

@@ -2,11 +2,7 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
-
-#define PADDING_LEVEL 114
-#define CENTRE_REACH 2 /* in cells */
-#define SIZE_LOGIT_LIMIT 5
+#include "model/head.h"
 
 FruitView *
 fruit_view_new (FruitModel *model, FruitPrecision precision, int threads)
@@ -49,7 +45,7 @@ reshape (FruitView *self)
   for (int y = 0; y < height; y++) {
     const gsize first = y < self->height ? self->width : 0;
 
-    memset (self->engine->input + y * self->engine->input_stride + 4 * first, PADDING_LEVEL,
+    memset (self->engine->input + y * self->engine->input_stride + 4 * first, FRUIT_PADDING_LEVEL,
             4 * (width - first));
   }
   g_clear_pointer (&self->scaler, fruit_scaler_free);
@@ -100,13 +96,12 @@ add_candidate (FruitView *self, FruitCandidate candidate)
   float centre[2], size[2];
 
   for (int axis = 0; axis < 2; axis++) {
-    const float offset = 2 * fruit_sigmoid (field_of (self, &candidate, FRUIT_FIELD_X + axis)) - 1;
-    const float logit = field_of (self, &candidate, FRUIT_FIELD_WIDTH + axis);
-
-    centre[axis] = (cell[axis] + 0.5f + CENTRE_REACH * offset) *
-                   graph->nodes[head->node].reduction * scale[axis];
-    size[axis] = head->anchors[candidate.anchor][axis] *
-                 expf (CLAMP (logit, -SIZE_LOGIT_LIMIT, SIZE_LOGIT_LIMIT)) * scale[axis];
+    centre[axis] =
+        scale[axis] * fruit_head_centre (field_of (self, &candidate, FRUIT_FIELD_X + axis),
+                                         cell[axis], graph->nodes[head->node].reduction);
+    size[axis] =
+        scale[axis] * fruit_head_size (field_of (self, &candidate, FRUIT_FIELD_WIDTH + axis),
+                                       head->anchors[candidate.anchor][axis]);
   }
 
   const FruitBox box = fruit_box_around ((FruitPoint){ source.x + centre[0], source.y + centre[1] },

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "base/pool.h"
-#include "engine/kernels/kernels.h"
+#include "engine/plan.h"
 #include "engine/portable.h"
 #include "engine/tuned.h"
 
@@ -14,6 +14,13 @@ fruit_precision_resolve (FruitPrecision precision)
     return precision;
   return fruit_kernels_get (fruit_isa_choose ())->bytes_are_faster ? FRUIT_PRECISION_INT8
                                                                    : FRUIT_PRECISION_FP32;
+}
+
+FruitPrecision
+fruit_precision_for_model (FruitPrecision precision, const FruitModel *model)
+{
+  return fruit_plan_covers (model->graph) ? fruit_precision_resolve (precision)
+                                          : FRUIT_PRECISION_PORTABLE;
 }
 
 const char *
@@ -44,7 +51,7 @@ fruit_engine_new (FruitModel *model, FruitPrecision precision, int threads, int 
     .heads = g_new0 (FruitMap, model->graph->n_heads),
   };
 
-  precision = fruit_precision_resolve (precision);
+  precision = fruit_precision_for_model (precision, model);
   if (precision == FRUIT_PRECISION_PORTABLE)
     return fruit_portable_engine_new (&common);
   return fruit_tuned_engine_new (&common, precision == FRUIT_PRECISION_INT8);

@@ -44,7 +44,8 @@ struct FruitEngine {
   FruitMap *heads; /* as the graph's heads; valid after a run */
 };
 
-/* The sides are multiples of FRUIT_INPUT_ALIGNMENT. A model's engines share packed weights. */
+/* The sides are multiples of FRUIT_INPUT_ALIGNMENT, or of the graph's window.
+ * A model's engines share packed weights. */
 FruitEngine *fruit_engine_new (FruitModel *model, FruitPrecision precision, int threads, int width,
                                int height);
 void fruit_engine_free (FruitEngine *self);
@@ -57,6 +58,9 @@ fruit_engine_run (FruitEngine *self, GArray *times)
 
 /* What FRUIT_PRECISION_AUTO means on this CPU; any other precision is returned as it is. */
 FruitPrecision fruit_precision_resolve (FruitPrecision precision);
+
+/* The same, but portable for a model with an operation that the tuned kernels lack. */
+FruitPrecision fruit_precision_for_model (FruitPrecision precision, const FruitModel *model);
 const char *fruit_precision_name (FruitPrecision precision);
 
 /* The time in seconds, finer than GLib's microseconds. */

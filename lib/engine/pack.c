@@ -116,14 +116,7 @@ pack_direct (const FruitStep *step, int byte_offset, const Filter *filter)
 static void
 pack_winograd (const FruitStep *step, const Filter *filter)
 {
-  static const float transform[SIDE][3] = {
-    { 1 / 4.0f, 0, 0 },
-    { -1 / 6.0f, -1 / 6.0f, -1 / 6.0f },
-    { -1 / 6.0f, 1 / 6.0f, -1 / 6.0f },
-    { 1 / 24.0f, 1 / 12.0f, 1 / 6.0f },
-    { 1 / 24.0f, -1 / 12.0f, 1 / 6.0f },
-    { 0, 0, 1 },
-  };
+  const float (*transform)[3] = fruit_winograd_filter_transform;
   /* The sums of the input transform's positive and of its negative coefficients. */
   static const float rise[SIDE] = { 5, 2, 5, 3, 3, 5 }, fall[SIDE] = { 5, 8, 5, 3, 3, 5 };
   const gsize n = (gsize) step->inputs->len * LANES,
@@ -249,6 +242,17 @@ fruit_pack_affine (FruitStep *step, const FruitModel *model, const FruitNode *no
   }
   step->job.scale = scale;
   step->job.bias = bias;
+}
+
+void
+fruit_pack_slopes (FruitStep *step, const FruitModel *model)
+{
+  const float *learnt = fruit_model_get_param (model, step->node, 0);
+  float *slopes = allocate ((gsize) step->outputs->len * LANES * sizeof *slopes);
+
+  for (int c = 0; c < step->node->channels; c++)
+    slopes[c] = learnt ? learnt[c] : FRUIT_LEAKY_SLOPE;
+  step->job.scale = slopes;
 }
 
 void

@@ -6,5 +6,6 @@
 /* `norm`, or NULL, is folded in. The step's planes must have their units. */
 void fruit_pack_conv (FruitStep *step, const FruitPlan *plan, const FruitNode *norm);
 void fruit_pack_affine (FruitStep *step, const FruitModel *model, const FruitNode *norm);
+void fruit_pack_slopes (FruitStep *step, const FruitModel *model);
 
 void fruit_pack_clear (FruitStep *step);

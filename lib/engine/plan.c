@@ -12,8 +12,6 @@ typedef struct {
   FruitPlan *plan;
   const FruitGraph *graph;
   GArray **values; /* per node, the planes that hold its output */
-  int *n_readers;  /* per node; being a head counts as one */
-  int *reader;     /* per node, the last of them */
 } Planner;
 
 static GMutex plans_mutex;
@@ -62,7 +60,7 @@ choose_kernel (const FruitKernels *kernels, FruitStepKind kind, FruitStorage in)
     [FRUIT_STEP_UNPACK] = kernels->unpack_image,   [FRUIT_STEP_CONV] = kernels->conv[in],
     [FRUIT_STEP_GATE] = kernels->gate[in],         [FRUIT_STEP_WINOGRAD] = kernels->winograd[in],
     [FRUIT_STEP_AFFINE] = kernels->affine[in],     [FRUIT_STEP_MAX_POOL] = kernels->max_pool[in],
-    [FRUIT_STEP_UPSAMPLE] = kernels->upsample[in],
+    [FRUIT_STEP_UPSAMPLE] = kernels->upsample[in], [FRUIT_STEP_LEAK] = kernels->leak,
   };
 
   return choices[kind];
@@ -128,27 +126,21 @@ uniform_planes (Planner *planner, int node)
   return planes;
 }
 
-/* The node that alone reads this one, if it is of this kind; otherwise 0. */
-static int
-sole_reader (const Planner *planner, int node, FruitOp op)
-{
-  const int reader = planner->reader[node];
-
-  return planner->n_readers[node] == 1 && planner->graph->nodes[reader].op == op ? reader : 0;
-}
-
-/* Makes the step apply the ReLU that always follows a norm. Only such values have a known range and
- * no sign, so only they are stored as bytes. Returns the ReLU's node. */
+/* Makes the step apply the ReLU that follows a norm, if one does. Only such values have a known
+ * range and no sign, so only they are stored as bytes. Returns the node that the step ends with. */
 static int
 end_with_relu (Planner *planner, FruitStep *step, int norm)
 {
+  const int relu = fruit_graph_find_sole_reader (planner->graph, norm, FRUIT_OP_RELU);
+
+  if (!relu)
+    return norm;
   step->job.floor = 0;
   if (planner->plan->is_integer) {
     step->job.out_storage = FRUIT_STORAGE_U8;
     set_units (step->outputs, planner->plan->model->ranges[norm]);
   }
-  g_assert (sole_reader (planner, norm, FRUIT_OP_RELU));
-  return planner->reader[norm];
+  return relu;
 }
 
 static void
@@ -172,7 +164,7 @@ plan_conv (Planner *planner, int index)
 {
   const FruitPlan *plan = planner->plan;
   const FruitNode *node = &planner->graph->nodes[index];
-  const int norm = sole_reader (planner, index, FRUIT_OP_NORM);
+  const int norm = fruit_graph_find_sole_reader (planner->graph, index, FRUIT_OP_NORM);
   const gboolean reads_image = plan->is_integer && node->inputs[0] == 0;
   GArray *inputs =
       reads_image ? g_array_copy (planner->values[0]) : uniform_planes (planner, node->inputs[0]);
@@ -184,6 +176,7 @@ plan_conv (Planner *planner, int index)
 
   step->job.kernel = node->kernel;
   step->job.stride = node->stride;
+  step->job.padding = node->padding;
   set_units (step->outputs, NULL);
   planner->values[norm ? end_with_relu (planner, step, norm) : index] = g_array_ref (step->outputs);
   fruit_pack_conv (step, plan, norm ? &planner->graph->nodes[norm] : NULL);
@@ -197,8 +190,21 @@ plan_norm (Planner *planner, int index)
   FruitStep *step =
       add_step (planner, FRUIT_STEP_AFFINE, node, inputs, g_array_copy (inputs), FRUIT_STORAGE_F32);
 
+  set_units (step->outputs, NULL);
   planner->values[end_with_relu (planner, step, index)] = g_array_ref (step->outputs);
   fruit_pack_affine (step, planner->plan->model, node);
+}
+
+static void
+plan_leak (Planner *planner, int index)
+{
+  const FruitNode *node = &planner->graph->nodes[index];
+  GArray *inputs = uniform_planes (planner, node->inputs[0]);
+  FruitStep *step =
+      add_step (planner, FRUIT_STEP_LEAK, node, inputs, g_array_copy (inputs), FRUIT_STORAGE_F32);
+
+  planner->values[index] = g_array_ref (step->outputs);
+  fruit_pack_slopes (step, planner->plan->model);
 }
 
 static void
@@ -211,6 +217,7 @@ plan_resampling (Planner *planner, int index, FruitStepKind kind)
 
   step->job.kernel = node->kernel;
   step->job.stride = node->stride;
+  step->job.padding = node->padding;
   planner->values[index] = g_array_ref (step->outputs);
 }
 
@@ -230,7 +237,7 @@ plan_node (Planner *planner, int index)
     break;
   }
   case FRUIT_OP_CONV: {
-    const int gate = sole_reader (planner, index, FRUIT_OP_GATE);
+    const int gate = fruit_graph_find_sole_reader (planner->graph, index, FRUIT_OP_GATE);
 
     if (gate)
       plan_gate (planner, node, gate);
@@ -241,6 +248,9 @@ plan_node (Planner *planner, int index)
   case FRUIT_OP_NORM:
     if (planner->values[node->inputs[0]]) /* or it was folded into the convolution before it */
       plan_norm (planner, index);
+    break;
+  case FRUIT_OP_LEAKY_RELU:
+    plan_leak (planner, index);
     break;
   case FRUIT_OP_MAX_POOL:
     plan_resampling (planner, index, FRUIT_STEP_MAX_POOL);
@@ -256,10 +266,22 @@ plan_node (Planner *planner, int index)
       g_array_append_vals (planner->values[index], part->data, part->len);
     }
     break;
-  case FRUIT_OP_RELU:
-  case FRUIT_OP_GATE:
+  default:
     break; /* fused into an earlier step */
   }
+}
+
+gboolean
+fruit_plan_covers (const FruitGraph *graph)
+{
+  const guint lacking = 1 << FRUIT_OP_DEPTHWISE | 1 << FRUIT_OP_SILU | 1 << FRUIT_OP_MASK |
+                        1 << FRUIT_OP_ADD | 1 << FRUIT_OP_MEAN_POOL | 1 << FRUIT_OP_GLOBAL_POOL;
+
+  for (int i = 0; i < graph->n_nodes; i++) {
+    if (lacking >> graph->nodes[i].op & 1)
+      return FALSE;
+  }
+  return TRUE;
 }
 
 /* A step joins the stage of its readers if they are all in one. Each thread then repeats the rows
@@ -300,17 +322,7 @@ build (FruitPlan *plan)
 {
   const FruitGraph *graph = plan->model->graph;
   g_autofree GArray **values = g_new0 (GArray *, graph->n_nodes);
-  g_autofree int *n_readers = g_new0 (int, graph->n_nodes), *reader = g_new0 (int, graph->n_nodes);
-  Planner planner = { plan, graph, values, n_readers, reader };
-
-  for (int i = 0; i < graph->n_nodes; i++) {
-    for (int k = 0; k < graph->nodes[i].n_inputs; k++) {
-      n_readers[graph->nodes[i].inputs[k]]++;
-      reader[graph->nodes[i].inputs[k]] = i;
-    }
-  }
-  for (int i = 0; i < graph->n_heads; i++)
-    n_readers[graph->heads[i].node]++;
+  Planner planner = { plan, graph, values };
 
   g_assert (graph->n_nodes > 0);
   for (int i = 0; i < graph->n_nodes; i++)

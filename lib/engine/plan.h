@@ -12,6 +12,7 @@ typedef enum {
   FRUIT_STEP_GATE,
   FRUIT_STEP_WINOGRAD,
   FRUIT_STEP_AFFINE,
+  FRUIT_STEP_LEAK,
   FRUIT_STEP_MAX_POOL,
   FRUIT_STEP_UPSAMPLE,
 } FruitStepKind;
@@ -46,6 +47,9 @@ typedef struct {
   int n_users;
 } FruitPlan;
 
+/* Whether there are kernels for all of the graph's operations. */
+gboolean fruit_plan_covers (const FruitGraph *graph);
+
 FruitPlan *fruit_plan_acquire (const FruitModel *model, gboolean is_integer);
 void fruit_plan_release (FruitPlan *self);
 
@@ -73,6 +77,5 @@ fruit_step_window (const FruitStep *step)
 static inline int
 fruit_step_window_top (const FruitStep *step, int y)
 {
-  return step->kind == FRUIT_STEP_UPSAMPLE ? y / 2
-                                           : y * step->job.stride - (step->job.kernel - 1) / 2;
+  return step->kind == FRUIT_STEP_UPSAMPLE ? y / 2 : y * step->job.stride - step->job.padding;
 }

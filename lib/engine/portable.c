@@ -8,9 +8,9 @@
 
 typedef struct {
   FruitEngine parent;
-  float **maps;     /* per node, [row][column][channel] */
-  int *last_reader; /* per node; a map is freed once that node has run */
-  int node;         /* being run */
+  float **maps;      /* per node, [row][column][channel] */
+  int *readers_left; /* per node; its map is freed after the last */
+  int node;          /* being run */
   FruitNodeObserver observer;
   gpointer observer_data;
 } Portable;
@@ -18,13 +18,13 @@ typedef struct {
 static int
 width_of (const Portable *self, int node)
 {
-  return self->parent.width / self->parent.model->graph->nodes[node].reduction;
+  return fruit_node_side (&self->parent.model->graph->nodes[node], self->parent.width);
 }
 
 static int
 height_of (const Portable *self, int node)
 {
-  return self->parent.height / self->parent.model->graph->nodes[node].reduction;
+  return fruit_node_side (&self->parent.model->graph->nodes[node], self->parent.height);
 }
 
 /* NULL outside the map. */
@@ -42,10 +42,8 @@ pixel_at (const Portable *self, int node, int x, int y)
 static const float *
 window_at (const Portable *self, const FruitNode *node, int x, int y, int tap)
 {
-  const int padding = (node->kernel - 1) / 2;
-
-  return pixel_at (self, node->inputs[0], x * node->stride - padding + tap % node->kernel,
-                   y * node->stride - padding + tap / node->kernel);
+  return pixel_at (self, node->inputs[0], x * node->stride - node->padding + tap % node->kernel,
+                   y * node->stride - node->padding + tap / node->kernel);
 }
 
 static void
@@ -90,6 +88,62 @@ normalise_row (const Portable *self, const FruitNode *node, int y)
   }
 }
 
+/* The operations whose every value comes from the values at its own place. */
+static void
+combine_pixel (const Portable *self, const FruitNode *node, int x, int y, float *out)
+{
+  const int second = node->inputs[node->n_inputs - 1];
+  const float *in = pixel_at (self, node->inputs[0], x, y);
+  const float *other =
+      pixel_at (self, second, x % width_of (self, second), y % height_of (self, second));
+  const float *slopes = fruit_model_get_param (self->parent.model, node, 0);
+
+  for (int c = 0; c < node->channels; c++) {
+    if (node->op == FRUIT_OP_RELU)
+      out[c] = MAX (in[c], 0);
+    else if (node->op == FRUIT_OP_LEAKY_RELU)
+      out[c] = MAX (in[c], 0) + MIN (in[c], 0) * (slopes ? slopes[c] : FRUIT_LEAKY_SLOPE);
+    else if (node->op == FRUIT_OP_ADD)
+      out[c] = in[c] + other[c];
+    else /* a SiLU is a mask of itself */
+      out[c] = in[c] * ((node->op == FRUIT_OP_GATE) + fruit_sigmoid (other[c]));
+  }
+}
+
+/* The operations that reduce a window of each channel alone. */
+static void
+reduce_window (const Portable *self, const FruitNode *node, int x, int y, float *out)
+{
+  const float *weights = fruit_model_get_param (self->parent.model, node, 0);
+  const int n_taps = node->kernel * node->kernel;
+
+  for (int c = 0; c < node->channels; c++)
+    out[c] = node->op == FRUIT_OP_MAX_POOL ? -INFINITY : 0;
+  for (int tap = 0; tap < n_taps; tap++) {
+    const float *in = window_at (self, node, x, y, tap);
+
+    for (int c = 0; in && c < node->channels; c++) {
+      if (node->op == FRUIT_OP_MAX_POOL)
+        out[c] = MAX (out[c], in[c]);
+      else
+        out[c] += in[c] * (weights ? weights[c * n_taps + tap] : 1.0f / n_taps);
+    }
+  }
+}
+
+static void
+average_map (const Portable *self, const FruitNode *node, float *out)
+{
+  const int input = node->inputs[0], n_pixels = width_of (self, input) * height_of (self, input);
+  const float *in = self->maps[input];
+
+  memset (out, 0, node->channels * sizeof *out);
+  for (int i = 0; i < n_pixels; i++) {
+    for (int c = 0; c < node->channels; c++)
+      out[c] += *in++ / n_pixels;
+  }
+}
+
 static void
 compute_pixel (const Portable *self, const FruitNode *node, int x, int y)
 {
@@ -101,30 +155,13 @@ compute_pixel (const Portable *self, const FruitNode *node, int x, int y)
     for (int c = 0; c < node->channels; c++)
       out[c] = self->parent.input[y * self->parent.input_stride + 4 * (gsize) x + c] / 255.0f;
     break;
-  case FRUIT_OP_RELU: {
-    const float *in = pixel_at (self, node->inputs[0], x, y);
-
-    for (int c = 0; c < node->channels; c++)
-      out[c] = MAX (in[c], 0);
-    break;
-  }
-  case FRUIT_OP_GATE: {
-    const float *in = pixel_at (self, node->inputs[0], x, y);
-    const float *gate = pixel_at (self, node->inputs[1], x, y);
-
-    for (int c = 0; c < node->channels; c++)
-      out[c] = in[c] + fruit_sigmoid (gate[c]) * in[c];
-    break;
-  }
+  case FRUIT_OP_DEPTHWISE:
   case FRUIT_OP_MAX_POOL:
-    for (int c = 0; c < node->channels; c++)
-      out[c] = -INFINITY;
-    for (int tap = 0; tap < node->kernel * node->kernel; tap++) {
-      const float *in = window_at (self, node, x, y, tap);
-
-      for (int c = 0; in && c < node->channels; c++)
-        out[c] = MAX (out[c], in[c]);
-    }
+  case FRUIT_OP_MEAN_POOL:
+    reduce_window (self, node, x, y, out);
+    break;
+  case FRUIT_OP_GLOBAL_POOL:
+    average_map (self, node, out);
     break;
   case FRUIT_OP_UPSAMPLE:
     memcpy (out, pixel_at (self, node->inputs[0], x / 2, y / 2), node->channels * sizeof *out);
@@ -135,7 +172,7 @@ compute_pixel (const Portable *self, const FruitNode *node, int x, int y)
               nodes[node->inputs[i]].channels * sizeof *out);
     break;
   default:
-    g_assert_not_reached ();
+    combine_pixel (self, node, x, y, out);
   }
 }
 
@@ -170,12 +207,13 @@ portable_run (FruitEngine *engine, GArray *times)
     const double start = fruit_engine_now ();
 
     self->node = i;
+    self->readers_left[i] = node->n_readers;
     self->maps[i] = g_renew (float, self->maps[i], n_pixels * node->channels);
     fruit_pool_run (engine->threads, compute_rows, self);
     if (self->observer)
       self->observer (i, self->maps[i], n_pixels, self->observer_data);
     for (int k = 0; k < node->n_inputs; k++) {
-      if (self->last_reader[node->inputs[k]] == i)
+      if (--self->readers_left[node->inputs[k]] == 0)
         g_clear_pointer (&self->maps[node->inputs[k]], g_free);
     }
     if (times) {
@@ -209,7 +247,7 @@ portable_free (FruitEngine *engine)
   for (int i = 0; i < engine->model->graph->n_nodes; i++)
     g_free (self->maps[i]);
   g_free (self->maps);
-  g_free (self->last_reader);
+  g_free (self->readers_left);
   g_free (engine->input);
   g_free (self);
 }
@@ -226,13 +264,7 @@ fruit_portable_engine_new (const FruitEngine *common)
   self->parent.input_stride = 4 * (gsize) common->width;
   self->parent.input = g_malloc0_n (common->height, self->parent.input_stride);
   self->maps = g_new0 (float *, graph->n_nodes);
-  self->last_reader = g_new0 (int, graph->n_nodes);
-  for (int i = 0; i < graph->n_nodes; i++) {
-    for (int k = 0; k < graph->nodes[i].n_inputs; k++)
-      self->last_reader[graph->nodes[i].inputs[k]] = i;
-  }
-  for (int i = 0; i < graph->n_heads; i++)
-    self->last_reader[graph->heads[i].node] = graph->n_nodes;
+  self->readers_left = g_new (int, graph->n_nodes);
 
   openblas_set_num_threads (1); /* the work is split above it */
   return &self->parent;

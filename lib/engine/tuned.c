@@ -7,6 +7,7 @@
 #include "engine/schedule.h"
 
 #define CACHE_LINE 64
+#define OVERRUN (FRUIT_MAX_STRIDE * FRUIT_TILE_MULTIPLE)
 
 /* A step's output: [row][plane][pixel], with row y at y modulo n_rows. */
 typedef struct {
@@ -49,6 +50,15 @@ columns_per_tap (const FruitStep *step)
   return step->kind == FRUIT_STEP_CONV ? step->job.kernel : 1;
 }
 
+/* Winograd's kernel starts a pixel to the left by itself, and a pool pads for itself. */
+static int
+first_column (const FruitStep *step)
+{
+  if (step->kind == FRUIT_STEP_MAX_POOL)
+    return 0;
+  return (step->kind == FRUIT_STEP_WINOGRAD) - step->job.padding;
+}
+
 static int
 count_taps (const FruitStep *step)
 {
@@ -59,7 +69,7 @@ static void
 gather_taps (const Tuned *self, const FruitStep *step, int stripe, int y)
 {
   const int top = fruit_step_window_top (step, y), window = fruit_step_window (step);
-  const int columns = columns_per_tap (step);
+  const int columns = columns_per_tap (step), left = first_column (step);
   const uint8_t **tap = self->stripes[stripe].taps;
 
   for (guint i = 0; i < step->inputs->len; i++) {
@@ -74,7 +84,7 @@ gather_taps (const Tuned *self, const FruitStep *step, int stripe, int y)
               : self->zeros;
 
       for (int column = 0; column < columns; column++)
-        *tap++ = pixels + (gssize) (column - (columns - 1) / 2) * buffer->pixel_bytes;
+        *tap++ = pixels + (gssize) (left + column) * buffer->pixel_bytes;
     }
   }
 }
@@ -129,7 +139,7 @@ report_times (const Tuned *self, GArray *times)
     [FRUIT_STEP_UNPACK] = "unpack",     [FRUIT_STEP_CONV] = "direct",
     [FRUIT_STEP_GATE] = "gate",         [FRUIT_STEP_WINOGRAD] = "winograd",
     [FRUIT_STEP_AFFINE] = "affine",     [FRUIT_STEP_MAX_POOL] = "pool",
-    [FRUIT_STEP_UPSAMPLE] = "upsample",
+    [FRUIT_STEP_UPSAMPLE] = "upsample", [FRUIT_STEP_LEAK] = "leak",
   };
   const FruitEngine *engine = &self->parent;
 
@@ -206,8 +216,7 @@ lay_out_buffer (Tuned *self, int index, gsize offset)
 
   /* The unused pixels of a strided reader's last tile lie past the row; they must not be past the
    * arena, nor in rows that another thread is writing. */
-  const gsize size =
-      buffer->n_rows * buffer->row_bytes + (gsize) 4 * FRUIT_TILE_MULTIPLE * buffer->pixel_bytes;
+  const gsize size = buffer->n_rows * buffer->row_bytes + (gsize) OVERRUN * buffer->pixel_bytes;
   buffer->stripe_bytes = step->stage == index ? 0 : size;
   return size + (self->schedule.n_stripes - 1) * buffer->stripe_bytes;
 }
@@ -216,7 +225,7 @@ static void
 allocate_buffers (Tuned *self)
 {
   const gsize widest_pixel = fruit_pixel_bytes (FRUIT_STORAGE_F32);
-  gsize size = (self->parent.width + 2 * FRUIT_ROW_MARGIN + 4 * FRUIT_TILE_MULTIPLE) * widest_pixel;
+  gsize size = (self->parent.width + 2 * FRUIT_ROW_MARGIN + OVERRUN) * widest_pixel;
 
   self->buffers = g_new0 (Buffer, self->plan->n_steps);
   for (int i = 0; i < self->plan->n_steps; i++)

@@ -1,12 +1,23 @@
+/* Line charts, as PNG files. */
 #pragma once
 
-#include "eval/score.h"
+#include "base/box.h"
+#include "eval/evaluation.h"
 
 typedef struct {
-  const char *name;
-  const FruitScore *score;
-} FruitPlotSeries;
+  const char *name; /* for the legend, or NULL */
+  const FruitPoint *points;
+  guint n_points;
+} FruitChartLine;
 
-/* Writes the series' precision against recall, at IoU 0.5, as a PNG. The first is the boldest. */
-gboolean fruit_plot_precision_recall (const FruitPlotSeries *series, int n_series, const char *path,
-                                      GError **error);
+typedef struct {
+  const char *x_title, *y_title;
+  FruitPoint highest;          /* both axes start at zero */
+  const FruitChartLine *lines; /* the first is the boldest */
+  int n_lines;
+} FruitChart;
+
+GBytes *fruit_plot_chart (const FruitChart *chart);
+
+/* At IoU 0.5, for each series of a finished evaluation. */
+GBytes *fruit_plot_precision_recall (const FruitEvaluation *evaluation);

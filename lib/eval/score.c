@@ -3,6 +3,10 @@
 #include "base/box.h"
 #include "base/rank.h"
 
+/* The bit after those of the IoUs. */
+#define VOC_HIT (1 << FRUIT_N_IOUS)
+#define VOC_POINTS 11
+
 typedef struct {
   float confidence;
   guint16 hits; /* a bit for each IoU at which it found a label */
@@ -42,17 +46,22 @@ iou_at (int index)
   return index == FRUIT_IOU_20 ? 0.2f : 0.5f + 0.05f * (index - FRUIT_IOU_50);
 }
 
-/* At each IoU, the box takes the free label that it overlaps most. */
+/* At each IoU, the box takes the free label that it overlaps most. By VOC's rule it has only the
+ * one that it overlaps most of all. */
 static guint16
 claim_targets (const FruitBox *box, Target *targets, guint n_targets)
 {
-  Target *best[FRUIT_N_IOUS] = { NULL };
-  float best_iou[FRUIT_N_IOUS] = { 0 };
+  Target *best[FRUIT_N_IOUS] = { NULL }, *nearest = NULL;
+  float best_iou[FRUIT_N_IOUS] = { 0 }, nearest_iou = iou_at (FRUIT_IOU_20);
   guint16 hits = 0;
 
   for (guint k = 0; k < n_targets; k++) {
     const float iou = fruit_box_iou (box, &targets[k].box);
 
+    if (iou >= nearest_iou) {
+      nearest = &targets[k];
+      nearest_iou = iou;
+    }
     for (int i = 0; i < FRUIT_N_IOUS && iou >= iou_at (i); i++) {
       if (!(targets[k].taken >> i & 1) && iou >= best_iou[i]) {
         best[i] = &targets[k];
@@ -65,6 +74,10 @@ claim_targets (const FruitBox *box, Target *targets, guint n_targets)
       best[i]->taken |= 1 << i;
       hits |= 1 << i;
     }
+  }
+  if (nearest && !(nearest->taken & VOC_HIT)) {
+    nearest->taken |= VOC_HIT;
+    hits |= VOC_HIT;
   }
   return hits;
 }
@@ -122,8 +135,30 @@ trace_curve (const FruitScorer *self, const guint *order, int iou, FruitCurve *c
   return 100 * sum / FRUIT_RECALL_POINTS;
 }
 
+static void
+score_as_voc (const FruitScorer *self, const guint *order, float threshold, FruitScore *score)
+{
+  double precisions[VOC_POINTS] = { 0 };
+
+  for (guint rank = 0; rank < self->outcomes->len; rank++) {
+    const Outcome *outcome = &g_array_index (self->outcomes, Outcome, order[rank]);
+
+    if (outcome->confidence < threshold)
+      break;
+    score->n_over_threshold++;
+    score->n_voc_hits += (outcome->hits & VOC_HIT) != 0;
+    for (guint64 point = 0;
+         point < VOC_POINTS &&
+         point * self->n_labels <= (guint64) score->n_voc_hits * (VOC_POINTS - 1);
+         point++)
+      precisions[point] = MAX (precisions[point], (double) score->n_voc_hits / (rank + 1));
+  }
+  for (int point = 0; point < VOC_POINTS; point++)
+    score->voc_ap20 += 100 * precisions[point] / VOC_POINTS;
+}
+
 void
-fruit_scorer_finish (FruitScorer *self, FruitScore *score)
+fruit_scorer_finish (FruitScorer *self, float threshold, FruitScore *score)
 {
   FruitRanking ranking = { 0 };
   const guint *order = fruit_rank (&ranking, (const float *) self->outcomes->data, sizeof (Outcome),
@@ -140,6 +175,7 @@ fruit_scorer_finish (FruitScorer *self, FruitScore *score)
     if (iou == FRUIT_IOU_50)
       score->ap50 = ap;
   }
+  score_as_voc (self, order, threshold, score);
   fruit_ranking_clear (&ranking);
 
   const FruitCurve *curve = &score->curves[FRUIT_IOU_50];

@@ -24,6 +24,10 @@ typedef struct {
   double precision, recall, f1; /* at IoU 0.5, where F1 is best */
   double threshold;             /* that gives them, from 0 to 1 */
   FruitCurve curves[FRUIT_N_IOUS];
+
+  /* The paper's measure: Pascal VOC's 11-point AP at IoU 0.2, of the boxes over a threshold. */
+  double voc_ap20;
+  guint n_over_threshold, n_voc_hits;
 } FruitScore;
 
 /* Scores one class, or fruit of any class. */
@@ -38,6 +42,6 @@ void fruit_scorer_free (FruitScorer *self);
 /* The objects are best first, as a detector gives them. */
 void fruit_scorer_add (FruitScorer *self, const FruitDetections *detections, const GArray *labels);
 
-void fruit_scorer_finish (FruitScorer *self, FruitScore *score);
+void fruit_scorer_finish (FruitScorer *self, float threshold, FruitScore *score);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitScorer, fruit_scorer_free)

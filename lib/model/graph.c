@@ -1,14 +1,17 @@
 #include "model/graph.h"
 
 FruitGraph *
-fruit_graph_new (void)
+fruit_graph_new (int window)
 {
   FruitGraph *self = g_new0 (FruitGraph, 1);
 
+  self->window = window;
   self->nodes = g_new (FruitNode, 1);
-  self->nodes[self->n_nodes++] = (FruitNode){
-    .op = FRUIT_OP_INPUT, .name = g_strdup ("image"), .channels = 3, .reduction = 1
-  };
+  self->nodes[self->n_nodes++] = (FruitNode){ .op = FRUIT_OP_INPUT,
+                                              .name = g_strdup ("image"),
+                                              .channels = 3,
+                                              .reduction = 1,
+                                              .extent = window };
   return self;
 }
 
@@ -37,14 +40,24 @@ fruit_graph_add (FruitGraph *self, FruitOp op, const char *name, const int *inpu
     .n_inputs = n_inputs,
     .inputs = g_memdup2 (inputs, n_inputs * sizeof *inputs),
     .channels = first->channels,
-    .reduction = op == FRUIT_OP_UPSAMPLE ? first->reduction / 2 : first->reduction,
+    .reduction = first->reduction,
     .kernel = 1,
     .stride = 1,
+    .extent = first->extent,
     .first_param = self->n_params,
   };
 
-  for (int i = 1; op == FRUIT_OP_CONCAT && i < n_inputs; i++)
-    node.channels += self->nodes[inputs[i]].channels;
+  if (op == FRUIT_OP_UPSAMPLE)
+    node.reduction /= 2;
+  else if (op == FRUIT_OP_GLOBAL_POOL)
+    node.reduction = FRUIT_WHOLE_MAP;
+  for (int i = 0; i < n_inputs; i++) {
+    FruitNode *input = &self->nodes[inputs[i]];
+
+    node.channels += op == FRUIT_OP_CONCAT && i > 0 ? input->channels : 0;
+    input->n_readers++;
+    input->last_reader = self->n_nodes;
+  }
   self->nodes = g_renew (FruitNode, self->nodes, self->n_nodes + 1);
   self->nodes[self->n_nodes] = node;
   return self->n_nodes++;
@@ -70,10 +83,15 @@ static int
 add_window (FruitGraph *self, FruitOp op, const char *name, int input, int kernel, int stride)
 {
   const int index = fruit_graph_add (self, op, name, &input, 1);
+  FruitNode *node = &self->nodes[index];
 
-  self->nodes[index].kernel = kernel;
-  self->nodes[index].stride = stride;
-  self->nodes[index].reduction *= stride;
+  node->kernel = kernel;
+  node->stride = stride;
+  node->reduction *= stride;
+  if (self->window)
+    node->extent = MAX (node->extent - kernel + stride, 0) / stride;
+  else
+    node->padding = (kernel - 1) / 2;
   return index;
 }
 
@@ -91,6 +109,15 @@ fruit_graph_add_conv (FruitGraph *self, const char *name, int input, int channel
 }
 
 int
+fruit_graph_add_depthwise (FruitGraph *self, const char *name, int input, int kernel, int stride)
+{
+  const int index = add_window (self, FRUIT_OP_DEPTHWISE, name, input, kernel, stride);
+
+  add_param (self, "weight", 4, (int[]){ self->nodes[index].channels, 1, kernel, kernel });
+  return index;
+}
+
+int
 fruit_graph_add_norm (FruitGraph *self, const char *name, int input)
 {
   static const char *const suffixes[] = { "weight", "bias", "running_mean", "running_var" };
@@ -102,9 +129,35 @@ fruit_graph_add_norm (FruitGraph *self, const char *name, int input)
 }
 
 int
-fruit_graph_add_max_pool (FruitGraph *self, const char *name, int input, int kernel, int stride)
+fruit_graph_add_prelu (FruitGraph *self, const char *name, int input)
 {
-  return add_window (self, FRUIT_OP_MAX_POOL, name, input, kernel, stride);
+  const int index = fruit_graph_add (self, FRUIT_OP_LEAKY_RELU, name, &input, 1);
+
+  add_param (self, "weight", 1, &self->nodes[index].channels);
+  return index;
+}
+
+int
+fruit_graph_add_pool (FruitGraph *self, FruitOp op, const char *name, int input, int kernel,
+                      int stride)
+{
+  return add_window (self, op, name, input, kernel, stride);
+}
+
+void
+fruit_graph_add_head (FruitGraph *self, const FruitHead *head)
+{
+  self->heads = g_renew (FruitHead, self->heads, self->n_heads + 1);
+  self->heads[self->n_heads++] = *head;
+  self->nodes[head->node].n_readers++;
+}
+
+int
+fruit_graph_find_sole_reader (const FruitGraph *self, int node, FruitOp op)
+{
+  const int reader = self->nodes[node].last_reader;
+
+  return self->nodes[node].n_readers == 1 && self->nodes[reader].op == op ? reader : 0;
 }
 
 gsize
@@ -120,10 +173,10 @@ fruit_graph_count_weights (const FruitGraph *self)
 double
 fruit_node_count_macs (const FruitGraph *self, const FruitNode *node, int width, int height)
 {
-  if (node->op != FRUIT_OP_CONV)
+  if (node->op != FRUIT_OP_CONV && node->op != FRUIT_OP_DEPTHWISE)
     return 0;
-  return (double) self->params[node->first_param].size * width * height /
-         (node->reduction * node->reduction);
+  return (double) self->params[node->first_param].size * fruit_node_side (node, width) *
+         fruit_node_side (node, height);
 }
 
 double

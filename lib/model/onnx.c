@@ -182,36 +182,54 @@ node_new (const char *op, const char *output, const char *input)
   return put_text (put_text (node, NODE_OUTPUT, output), NODE_INPUT, input);
 }
 
-/* As x * (1 + sigmoid (g)), which runtimes can fuse into the convolution that makes g. */
+/* As x * sigmoid (g) or x * (1 + sigmoid (g)), which runtimes can fuse into what makes g. */
 static void
-put_gate (GString *message, const char *name, const char *x, const char *g)
+put_gate (GString *message, const char *name, const char *x, const char *g, gboolean adds_one)
 {
   g_autofree char *sigmoid = g_strconcat (name, ".sigmoid", NULL),
                   *gain = g_strconcat (name, ".gain", NULL);
 
   put_message (message, GRAPH_NODE, node_new ("Sigmoid", sigmoid, g));
-  put_message (message, GRAPH_NODE, put_text (node_new ("Add", gain, sigmoid), NODE_INPUT, ONE));
-  put_message (message, GRAPH_NODE, put_text (node_new ("Mul", name, gain), NODE_INPUT, x));
+  if (adds_one)
+    put_message (message, GRAPH_NODE, put_text (node_new ("Add", gain, sigmoid), NODE_INPUT, ONE));
+  put_message (message, GRAPH_NODE,
+               put_text (node_new ("Mul", name, adds_one ? gain : sigmoid), NODE_INPUT, x));
+}
+
+static void
+put_float_attribute (GString *node, const char *name, float value)
+{
+  GString *attribute = attribute_new (name, KIND_FLOAT);
+
+  put_varint (attribute, ATTRIBUTE_FLOAT << 3 | WIRE_FIXED32);
+  put_message (node, NODE_ATTRIBUTE,
+               g_string_append_len (attribute, (const char *) &value, sizeof value));
+}
+
+static void
+put_int_attribute (GString *node, const char *name, int value)
+{
+  put_message (node, NODE_ATTRIBUTE,
+               put_int (attribute_new (name, KIND_INT), ATTRIBUTE_INT, value));
 }
 
 static void
 put_attributes (GString *message, const FruitNode *node)
 {
-  const float epsilon = FRUIT_NORM_EPSILON;
+  if (node->op == FRUIT_OP_DEPTHWISE)
+    put_int_attribute (message, "group", node->channels);
 
-  if (node->op == FRUIT_OP_CONV || node->op == FRUIT_OP_MAX_POOL) {
+  if (node->op == FRUIT_OP_CONV || node->op == FRUIT_OP_DEPTHWISE ||
+      node->op == FRUIT_OP_MAX_POOL || node->op == FRUIT_OP_MEAN_POOL) {
     put_repeated (message, "kernel_shape", node->kernel, 2);
     put_repeated (message, "strides", node->stride, 2);
-    put_repeated (message, "pads", (node->kernel - 1) / 2, 4);
+    put_repeated (message, "pads", node->padding, 4);
   } else if (node->op == FRUIT_OP_NORM) {
-    GString *attribute = attribute_new ("epsilon", KIND_FLOAT);
-
-    put_varint (attribute, ATTRIBUTE_FLOAT << 3 | WIRE_FIXED32);
-    put_message (message, NODE_ATTRIBUTE,
-                 g_string_append_len (attribute, (const char *) &epsilon, sizeof epsilon));
+    put_float_attribute (message, "epsilon", FRUIT_NORM_EPSILON);
+  } else if (node->op == FRUIT_OP_LEAKY_RELU) {
+    put_float_attribute (message, "alpha", FRUIT_LEAKY_SLOPE);
   } else if (node->op == FRUIT_OP_CONCAT) {
-    put_message (message, NODE_ATTRIBUTE,
-                 put_int (attribute_new ("axis", KIND_INT), ATTRIBUTE_INT, 1));
+    put_int_attribute (message, "axis", 1);
   } else if (node->op == FRUIT_OP_UPSAMPLE) {
     put_text (put_text (message, NODE_INPUT, ""), NODE_INPUT, DOUBLING);
     put_message (message, NODE_ATTRIBUTE,
@@ -228,15 +246,24 @@ static void
 put_node (GString *message, const FruitGraph *graph, int index)
 {
   static const char *const ops[] = {
-    [FRUIT_OP_CONV] = "Conv",       [FRUIT_OP_NORM] = "BatchNormalization",
-    [FRUIT_OP_RELU] = "Relu",       [FRUIT_OP_MAX_POOL] = "MaxPool",
-    [FRUIT_OP_UPSAMPLE] = "Resize", [FRUIT_OP_CONCAT] = "Concat",
+    [FRUIT_OP_CONV] = "Conv",
+    [FRUIT_OP_NORM] = "BatchNormalization",
+    [FRUIT_OP_RELU] = "Relu",
+    [FRUIT_OP_MAX_POOL] = "MaxPool",
+    [FRUIT_OP_UPSAMPLE] = "Resize",
+    [FRUIT_OP_CONCAT] = "Concat",
+    [FRUIT_OP_DEPTHWISE] = "Conv",
+    [FRUIT_OP_LEAKY_RELU] = "LeakyRelu",
+    [FRUIT_OP_ADD] = "Add",
+    [FRUIT_OP_MEAN_POOL] = "AveragePool",
+    [FRUIT_OP_GLOBAL_POOL] = "GlobalAveragePool",
   };
   const FruitNode *node = &graph->nodes[index];
   const char *name = name_of (graph, index), *input = name_of (graph, node->inputs[0]);
 
-  if (node->op == FRUIT_OP_GATE) {
-    put_gate (message, name, input, name_of (graph, node->inputs[1]));
+  if (node->op == FRUIT_OP_GATE || node->op == FRUIT_OP_MASK || node->op == FRUIT_OP_SILU) {
+    put_gate (message, name, input, name_of (graph, node->inputs[node->n_inputs - 1]),
+              node->op == FRUIT_OP_GATE);
     return;
   }
 

@@ -8,6 +8,7 @@
 
 #define METADATA "__metadata__"
 #define MAX_HEADER_SIZE (8 << 20)
+#define LARGEST_HALF 65504.0f
 
 G_STATIC_ASSERT (G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
@@ -58,6 +59,12 @@ fruit_safetensors_free (FruitSafetensors *self)
   g_clear_pointer (&self->header, json_node_unref);
   g_bytes_unref (self->bytes);
   g_free (self);
+}
+
+GBytes *
+fruit_safetensors_get_bytes (const FruitSafetensors *self)
+{
+  return self->bytes;
 }
 
 const char *
@@ -150,21 +157,97 @@ fruit_safetensors_read (const FruitSafetensors *self, const FruitParam *param, G
   return g_steal_pointer (&values);
 }
 
-GBytes *
-fruit_safetensors_with_metadata (const FruitSafetensors *self, const char *key, const char *value)
+static GBytes *
+join_file (JsonNode *header, const void *data, gsize data_size)
 {
-  g_autofree char *original = json_to_string (self->header, FALSE);
-  g_autoptr (JsonNode) header = json_from_string (original, NULL);
-
-  json_object_set_string_member (json_node_get_object (fruit_json_member (header, METADATA)), key,
-                                 value);
-
   /* Spaces pad the header, so that the numbers stay aligned. */
   g_autofree char *text = json_to_string (header, FALSE);
   const guint64 header_size = (strlen (text) + 7) / 8 * 8;
   GString *file = g_string_new_len ((const char *) &header_size, sizeof header_size);
 
   g_string_append_printf (file, "%-*s", (int) header_size, text);
-  g_string_append_len (file, (const char *) self->data, (gssize) self->data_size);
+  g_string_append_len (file, data, (gssize) data_size);
   return g_string_free_to_bytes (file);
+}
+
+static void
+set_metadata (JsonNode *header, const char *key, const char *value)
+{
+  json_object_set_string_member (json_node_get_object (fruit_json_member (header, METADATA)), key,
+                                 value);
+}
+
+GBytes *
+fruit_safetensors_with_metadata (const FruitSafetensors *self, const char *key, const char *value)
+{
+  g_autofree char *original = json_to_string (self->header, FALSE);
+  g_autoptr (JsonNode) header = json_from_string (original, NULL);
+
+  set_metadata (header, key, value);
+  return join_file (header, self->data, self->data_size);
+}
+
+struct FruitSafetensorsWriter {
+  JsonNode *header;
+  GByteArray *data;
+};
+
+FruitSafetensorsWriter *
+fruit_safetensors_writer_new (void)
+{
+  FruitSafetensorsWriter *self = g_new (FruitSafetensorsWriter, 1);
+
+  *self = (FruitSafetensorsWriter){ json_from_string ("{\"" METADATA "\":{}}", NULL),
+                                    g_byte_array_new () };
+  return self;
+}
+
+void
+fruit_safetensors_write_metadata (FruitSafetensorsWriter *self, const char *key, const char *value)
+{
+  set_metadata (self->header, key, value);
+}
+
+/* The reverse of half_to_float(), to the nearest. */
+static guint16
+float_to_half (float value)
+{
+  const float shifted = MIN (fabsf (value), LARGEST_HALF) * 0x1p-112f;
+  guint32 bits;
+
+  memcpy (&bits, &shifted, sizeof bits);
+  return (guint16) ((bits + 0x1000) >> 13 | (value < 0 ? 0x8000 : 0));
+}
+
+void
+fruit_safetensors_write_tensor (FruitSafetensorsWriter *self, const FruitParam *param,
+                                const float *values, gboolean as_halves)
+{
+  JsonObject *entry = json_object_new ();
+  JsonArray *shape = json_array_new (), *offsets = json_array_new ();
+
+  json_array_add_int_element (offsets, self->data->len);
+  if (!as_halves)
+    g_byte_array_append (self->data, (const guint8 *) values, param->size * sizeof *values);
+  for (gsize i = 0; as_halves && i < param->size; i++)
+    g_byte_array_append (self->data, (const guint8 *) &(guint16){ float_to_half (values[i]) }, 2);
+  json_array_add_int_element (offsets, self->data->len);
+  for (int i = 0; i < param->n_dims; i++)
+    json_array_add_int_element (shape, param->dims[i]);
+
+  json_object_set_string_member (entry, "dtype", as_halves ? "F16" : "F32");
+  json_object_set_array_member (entry, "shape", shape);
+  json_object_set_array_member (entry, "data_offsets", offsets);
+  json_object_set_object_member (json_node_get_object (self->header), param->name, entry);
+}
+
+GBytes *
+fruit_safetensors_writer_finish (FruitSafetensorsWriter *self)
+{
+  GBytes *file = join_file (self->header, self->data->data, self->data->len);
+
+  json_node_unref (self->header);
+  g_byte_array_unref (self->data);
+  g_free (self);
+  return file;
 }

@@ -9,6 +9,8 @@ typedef struct FruitSafetensors FruitSafetensors;
 FruitSafetensors *fruit_safetensors_parse (GBytes *bytes, GError **error);
 void fruit_safetensors_free (FruitSafetensors *self);
 
+GBytes *fruit_safetensors_get_bytes (const FruitSafetensors *self);
+
 /* NULL if absent. */
 const char *fruit_safetensors_get_metadata (const FruitSafetensors *self, const char *key);
 
@@ -19,5 +21,15 @@ float *fruit_safetensors_read (const FruitSafetensors *self, const FruitParam *p
 /* The same file with one metadata entry added or replaced. */
 GBytes *fruit_safetensors_with_metadata (const FruitSafetensors *self, const char *key,
                                          const char *value);
+
+/* Writes a file: metadata and tensors in any order, and then finish(), which frees the writer. */
+typedef struct FruitSafetensorsWriter FruitSafetensorsWriter;
+
+FruitSafetensorsWriter *fruit_safetensors_writer_new (void);
+void fruit_safetensors_write_metadata (FruitSafetensorsWriter *self, const char *key,
+                                       const char *value);
+void fruit_safetensors_write_tensor (FruitSafetensorsWriter *self, const FruitParam *param,
+                                     const float *values, gboolean as_halves);
+GBytes *fruit_safetensors_writer_finish (FruitSafetensorsWriter *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitSafetensors, fruit_safetensors_free)

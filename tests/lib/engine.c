@@ -20,7 +20,7 @@ static const char awkward[] =
     "- {name: i, op: conv, channels: 33, kernel: 5, stride: 4, from: [g, h]}\n"
     "- {name: j, op: attention}\n"
     "- {name: k, op: upsample}\n"
-    "- {name: l, op: conv, channels: 8, kernel: 3}\n"
+    "- {name: l, op: conv, channels: 8, kernel: 3, activation: leaky}\n"
     "- {name: m, op: head, anchors: [[8, 8]]}\n"
     "- {name: unused, op: conv, channels: 8}\n";
 

@@ -24,6 +24,7 @@ typedef enum {
   MAX_POOL,
   UPSAMPLE,
   UNPACK,
+  LEAK,
   N_KINDS
 } Kind;
 
@@ -202,7 +203,7 @@ plain_winograd (const Case *c, int plane, int x, int y, int channel)
 static double
 plain_max_pool (const Case *c, int plane, int x, int channel)
 {
-  const int kernel = c->job.kernel, left = x * c->job.stride - (kernel - 1) / 2;
+  const int kernel = c->job.kernel, left = x * c->job.stride - c->job.padding;
   double highest = -INFINITY;
 
   for (int i = 0; i < kernel * kernel; i++) {
@@ -230,6 +231,9 @@ plain (const Case *c, int plane, int x, int y, int channel)
            bias[plane * CHANNELS + channel];
   case MAX_POOL:
     return plain_max_pool (c, plane, x, channel);
+  case LEAK:
+    return input_at (c, plane, x, channel) *
+           (input_at (c, plane, x, channel) < 0 ? scale[plane * CHANNELS + channel] : 1);
   case UPSAMPLE:
     return input_at (c, plane, x / 2, channel);
   default:
@@ -302,7 +306,8 @@ random_case (Kind kind, FruitStorage in, int width)
     c.job.stride = 1 << random_below (3);
   } else if (kind == MAX_POOL) {
     c.job.stride = 1 + random_below (2);
-    c.job.kernel = c.job.stride == 2 ? 2 : 1 + 2 * random_below (4);
+    c.job.kernel = c.job.stride == 2 ? 2 + random_below (2) : 1 + 2 * random_below (4);
+    c.job.padding = c.job.stride == 2 ? 0 : c.job.kernel / 2;
   }
   c.window = kind == WINOGRAD ? FRUIT_WINOGRAD_IN : c.job.kernel;
   c.columns = kind == CONV ? c.job.kernel : 1;
@@ -317,7 +322,7 @@ check_kernel (const FruitKernels *kernels, Kind kind, FruitStorage in)
   const FruitRowKernel all[N_KINDS] = { kernels->conv[in],     kernels->gate[in],
                                         kernels->winograd[in], kernels->affine[in],
                                         kernels->max_pool[in], kernels->upsample[in],
-                                        kernels->unpack_image };
+                                        kernels->unpack_image, kernels->leak };
   bool ok = true;
 
   for (int i = 0; ok && i < N_OF (widths); i++) {
@@ -386,7 +391,7 @@ int
 main (void)
 {
   static const char *const names[N_KINDS] = { "conv",     "gate",     "winograd", "affine",
-                                              "max-pool", "upsample", "unpack" };
+                                              "max-pool", "upsample", "unpack",   "leak" };
 
   for (FruitIsa isa = 0; isa < FRUIT_N_ISAS; isa++) {
     if (!fruit_isa_is_supported (isa)) {
@@ -394,8 +399,9 @@ main (void)
       continue;
     }
     for (Kind kind = 0; kind < N_KINDS; kind++) {
-      report (check_kernel (fruit_kernels_get (isa), kind, FRUIT_STORAGE_U8), isa, names[kind],
-              "/bytes");
+      if (kind != LEAK)
+        report (check_kernel (fruit_kernels_get (isa), kind, FRUIT_STORAGE_U8), isa, names[kind],
+                "/bytes");
       if (kind != UNPACK)
         report (check_kernel (fruit_kernels_get (isa), kind, FRUIT_STORAGE_F32), isa, names[kind],
                 "/floats");

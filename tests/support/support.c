@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/box.h"
-#include "base/json.h"
 #include "scene/orchard.h"
 
 static float
@@ -24,27 +23,20 @@ test_model_file (const char *config)
   g_autoptr (FruitYaml) yaml = fruit_yaml_parse (config, "test", &error);
   g_autoptr (FruitGraph) graph = fruit_graph_from_config (yaml, 2, &error);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (float));
-  GString *file = g_string_new ("{\"__metadata__\":{\"format\":\"fruitdet-1\",\"classes\":\"["
-                                "\\\"a\\\",\\\"b\\\"]\",\"config\":");
+  FruitSafetensorsWriter *file = fruit_safetensors_writer_new ();
 
   g_assert_no_error (error);
-  fruit_json_append_string (file, config);
-  g_string_append_c (file, '}');
+  fruit_safetensors_write_metadata (file, "format", FRUIT_MODEL_FORMAT);
+  fruit_safetensors_write_metadata (file, "classes", "[\"a\",\"b\"]");
+  fruit_safetensors_write_metadata (file, "config", config);
   for (const FruitParam *param = graph->params; param < graph->params + graph->n_params; param++) {
-    g_string_append_printf (
-        file, ",\"%s\":{\"dtype\":\"F32\",\"data_offsets\":[%zu,%zu],\"shape\":[", param->name,
-        values->len * sizeof (float), (values->len + param->size) * sizeof (float));
-    for (int i = 0; i < param->n_dims; i++)
-      g_string_append_printf (file, i ? ",%d" : "%d", param->dims[i]);
-    g_string_append (file, "]}");
+    g_autofree float *values = g_new (float, param->size);
+
     for (gsize i = 0; i < param->size; i++)
-      g_array_append_vals (values, &(float){ random_value (random, param) }, 1);
+      values[i] = random_value (random, param);
+    fruit_safetensors_write_tensor (file, param, values, FALSE);
   }
-  g_string_append_c (file, '}');
-  g_string_prepend_len (file, (const char *) &(guint64){ file->len }, sizeof (guint64));
-  g_string_append_len (file, values->data, (gssize) (values->len * sizeof (float)));
-  return g_string_free_to_bytes (file);
+  return fruit_safetensors_writer_finish (file);
 }
 
 FruitModel *

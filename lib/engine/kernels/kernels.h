@@ -27,6 +27,16 @@
 #define FRUIT_WINOGRAD_IN 6
 #define FRUIT_WINOGRAD_POINTS (FRUIT_WINOGRAD_IN * FRUIT_WINOGRAD_IN)
 
+/* Takes a filter's three taps to the six points, along either axis. */
+static const float fruit_winograd_filter_transform[FRUIT_WINOGRAD_IN][3] = {
+  { 1 / 4.0f, 0, 0 },
+  { -1 / 6.0f, -1 / 6.0f, -1 / 6.0f },
+  { -1 / 6.0f, 1 / 6.0f, -1 / 6.0f },
+  { 1 / 24.0f, 1 / 12.0f, 1 / 6.0f },
+  { 1 / 24.0f, -1 / 12.0f, 1 / 6.0f },
+  { 0, 0, 1 },
+};
+
 typedef enum {
   FRUIT_STORAGE_U8,
   FRUIT_STORAGE_F32,
@@ -45,7 +55,7 @@ typedef struct {
    * [column of the window], each pointer shifted to where that column starts. */
   const uint8_t *const *taps;
   int n_taps;
-  int kernel, stride;
+  int kernel, stride, padding;
   int pixel_bytes; /* of the input */
   int words;       /* used in each input pixel */
 
@@ -90,6 +100,7 @@ typedef struct {
   FruitRowKernel gate[FRUIT_N_STORAGES];
   FruitRowKernel winograd[FRUIT_N_STORAGES];
   FruitRowKernel affine[FRUIT_N_STORAGES]; /* x * scale + bias */
+  FruitRowKernel leak;                     /* of floats: x, times `scale` where it is negative */
   FruitRowKernel max_pool[FRUIT_N_STORAGES];
   FruitRowKernel upsample[FRUIT_N_STORAGES];
   FruitRowKernel unpack_image; /* RGBx bytes to a plane of floats in [0, 1] */

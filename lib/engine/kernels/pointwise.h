@@ -25,6 +25,21 @@ affine (const FruitRowJob *job, FruitStorage in)
   }
 }
 
+static void
+leak (const FruitRowJob *job)
+{
+  const ptrdiff_t n_vectors = (ptrdiff_t) job->width * PARTS;
+
+  for (int plane = 0; plane < job->n_out_planes; plane++) {
+    const Floats *slopes = (const Floats *) job->scale + plane * PARTS;
+    const Floats *in = (const Floats *) job->taps[plane];
+    Floats *out = (Floats *) (job->out[0] + plane * job->out_plane_bytes);
+
+    for (ptrdiff_t i = 0; i < n_vectors; i++)
+      out[i] = max_floats (in[i], splat (0)) + min_floats (in[i], splat (0)) * slopes[i % PARTS];
+  }
+}
+
 /* out = max (a, b) over at least `size` bytes. `out` may be `a`, with `b` ahead of it. */
 INLINE void
 max_of_rows (FruitStorage storage, uint8_t *out, const uint8_t *a, const uint8_t *b, ptrdiff_t size)
@@ -44,7 +59,7 @@ max_pool (const FruitRowJob *job, FruitStorage storage)
 {
   const ptrdiff_t pixel = fruit_pixel_bytes (storage), width = job->width, stride = job->stride;
   const ptrdiff_t size = width * stride * pixel;
-  const int kernel = job->kernel, padding = (kernel - 1) / 2;
+  const int kernel = job->kernel, padding = job->padding;
   uint8_t *padded = job->scratch, *row = padded + padding * pixel;
 
   for (int plane = 0; plane < job->n_out_planes; plane++) {
@@ -54,10 +69,10 @@ max_pool (const FruitRowJob *job, FruitStorage storage)
     max_of_rows (storage, row, rows[0], rows[kernel - 1], size);
     for (int y = 1; y < kernel - 1; y++)
       max_of_rows (storage, row, row, rows[y], size);
-    for (int i = 0; i < padding; i++) {
+    for (int i = 0; i < padding; i++)
       memcpy (padded + i * pixel, row, pixel);
+    for (int i = 0; i < kernel - stride - padding; i++)
       memcpy (row + size + i * pixel, row + size - pixel, pixel);
-    }
     for (int reach = 1; reach < kernel;) {
       const int step = 2 * reach <= kernel ? reach : kernel - reach;
 

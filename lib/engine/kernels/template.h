@@ -50,6 +50,7 @@ const FruitKernels KERNELS = {
   .gate = { gate_u8, gate_f32 },
   .winograd = { winograd_u8, winograd_f32 },
   .affine = { affine_u8, affine_f32 },
+  .leak = leak,
   .max_pool = { max_pool_u8, max_pool_f32 },
   .upsample = { upsample_u8, upsample_f32 },
   .unpack_image = unpack_image,

@@ -1,0 +1,28 @@
+# The default, and what every other recipe changes: a trained model learns a new orchard.
+minutes: 1
+batch: 16
+side: auto
+input-size: auto
+optimizer: muon
+rate: 0.002
+decay: 0.05
+schedule: cosine
+plateau-epochs: 3
+patience-epochs: 50
+anchors: keep
+blackout: 0.1
+hold-out: 0.12
+cache: 1024
+
+zoom-out: 0.6
+zoom-in: 1.6
+mosaic: 0.75
+turn: 9
+upside-down: 0.1
+colour: 1
+light: 1
+degrade: 1
+synth: 0
+
+centre-loss: 0.05
+mining: true

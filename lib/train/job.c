@@ -1,0 +1,85 @@
+#include "train/job.h"
+
+#include "base/error.h"
+#include "eval/subset.h"
+#include "train/anchors.h"
+#include "train/survey.h"
+
+/* More would steady the score little, and be missed in training. */
+#define MAX_HELD_OUT 300
+
+/* Against the file itself, so that an error names it and its line. */
+static gboolean
+check_config (const char *text, const char *source, GError **error)
+{
+  g_autoptr (FruitYaml) yaml = fruit_yaml_parse (text, source, error);
+  g_autoptr (FruitGraph) graph = yaml ? fruit_graph_from_config (yaml, 1, error) : NULL;
+
+  return graph != NULL;
+}
+
+gboolean
+fruit_job_choose_network (FruitJob *self, const char *config, const char *start, GError **error)
+{
+  if (start || !config) {
+    self->start = fruit_model_open (start, error);
+    if (!self->start)
+      return FALSE;
+  }
+  self->config = config ? fruit_config_read ("networks", config, error)
+                        : g_strdup (fruit_safetensors_get_metadata (self->start->file, "config"));
+  return self->config && check_config (self->config, config ? config : self->start->name, error) &&
+         fruit_recipe_load (&self->recipe, "fine-tune", error) &&
+         (self->start || fruit_recipe_load (&self->recipe, "scratch", error));
+}
+
+static gboolean
+split_data (FruitJob *self, const char *path, const char *classes, GError **error)
+{
+  if (!fruit_dataset_open_for_training (path, &self->train, &self->val, error))
+    return FALSE;
+  if (classes && (!fruit_dataset_keep_classes (&self->train, classes, error) ||
+                  (self->val && !fruit_dataset_keep_classes (&self->val, classes, error))))
+    return FALSE;
+
+  self->is_held_out = !self->val || fruit_dataset_count_pictures_with_fruit (self->val) == 0;
+  const guint n = fruit_dataset_count_pictures_with_fruit (self->train);
+  if (n < 1u + self->is_held_out)
+    return fruit_fail (
+        error, FORMAT, "%s: %s; training needs one to learn from and one to be scored on", path,
+        n ? "only one picture has a labelled fruit" : "no training picture has a labelled fruit");
+  if (self->is_held_out) {
+    g_clear_pointer (&self->val, fruit_dataset_free);
+    self->val = fruit_dataset_hold_out (&self->train, self->recipe.hold_out, MAX_HELD_OUT);
+  }
+  return TRUE;
+}
+
+gboolean
+fruit_job_open_data (FruitJob *self, const char *path, const char *classes, GError **error)
+{
+  FruitRecipe *recipe = &self->recipe;
+
+  if (!split_data (self, path, classes, error))
+    return FALSE;
+  if (recipe->input_size == 0)
+    recipe->input_size = fruit_survey_input_size (
+        self->train, self->start ? self->start->input_size : FRUIT_DEFAULT_INPUT_SIZE);
+  if (recipe->side == 0)
+    recipe->side = fruit_survey_crop_side (self->train, recipe->input_size);
+  if (recipe->anchors == FRUIT_ANCHORS_KEEP)
+    return TRUE;
+
+  g_autofree char *config = g_steal_pointer (&self->config);
+  self->config = fruit_anchors_fit (config, self->train, recipe->input_size, error);
+  return self->config != NULL;
+}
+
+void
+fruit_job_clear (FruitJob *self)
+{
+  g_free (self->config);
+  g_clear_pointer (&self->start, fruit_model_unref);
+  g_clear_pointer (&self->train, fruit_dataset_free);
+  g_clear_pointer (&self->val, fruit_dataset_free);
+}

@@ -1,0 +1,28 @@
+/* FruitDet's loss for one image: CIoU for position, cross-entropy for confidence and for class. */
+#pragma once
+
+#include <fruitdet/types.h>
+
+#include "train/backprop.h"
+
+typedef struct {
+  FruitBox box; /* in the input's pixels */
+  int class;
+} FruitTarget;
+
+/* Both add up over a batch, whose loss is then `sum` over fruit_loss_weight(). */
+typedef struct {
+  double sum;
+  double quality; /* of the predictions that were given a fruit */
+} FruitLoss;
+
+/* Adds to `loss`, and to the heads' gradients. `blacked_out` has a bit for each head that takes no
+ * part. The images are `side` pixels square. */
+void fruit_loss_add_image (FruitLoss *loss, FruitBackprop *backprop, const FruitGraph *graph,
+                           int image, int side, const GArray *targets, guint32 blacked_out);
+
+static inline double
+fruit_loss_weight (const FruitLoss *loss)
+{
+  return MAX (loss->quality, 1);
+}

@@ -1,0 +1,14 @@
+# The loops over maps and pixels. Only with -ffast-math does libm offer its vector functions.
+loops = static_library('train-loops',
+  'layers/conv.c', 'layers/filters.c', 'layers/norm.c', 'layers/pointwise.c', 'layers/spatial.c',
+  'layers/strips.c', 'backprop.c', 'optimizer.c', 'paint.c',
+  c_args: ['-ffast-math', '-fopenmp-simd'],
+  dependencies: [offline, openblas])
+
+train = declare_dependency(dependencies: offline,
+  link_with: static_library('train', shipped_configs,
+    'anchors.c', 'checkpoint.c', 'course.c', 'crops.c', 'feed.c', 'job.c', 'learner.c', 'loss.c',
+    'one-stage.c', 'recipe.c', 'report.c', 'shelf.c', 'survey.c', 'validation.c', 'weights.c',
+    include_directories: include_directories('../../configs'),
+    link_with: loops,
+    dependencies: offline))
