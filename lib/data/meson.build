@@ -5,4 +5,5 @@ data = declare_dependency(dependencies: pictures,
     'formats/acfr.c', 'formats/coco.c', 'formats/header.c', 'formats/jsonfile.c',
     'formats/labelme.c', 'formats/masks.c', 'formats/pairing.c', 'formats/sheet.c',
     'formats/source.c', 'formats/survey.c', 'formats/voc.c', 'formats/yolo.c',
+    'synth/grabcut.c', 'synth/mincut.c', 'synth/mixture.c',
     dependencies: data_dependencies))
