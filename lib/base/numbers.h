@@ -16,6 +16,19 @@ fruit_round_up (int value, int unit)
   return fruit_divide_up (value, unit) * unit;
 }
 
+/* The nearest whole number of pixels, and at least one. */
+static inline int
+fruit_round_side (double length)
+{
+  return (int) MAX (lround (length), 1);
+}
+
+static inline float
+fruit_random (GRand *random, float low, float high)
+{
+  return (float) g_rand_double_range (random, low, high);
+}
+
 static inline float
 fruit_square (float x)
 {

@@ -23,6 +23,18 @@ fruit_yolo_format_rows (const GArray *labels)
   return g_string_free (rows, FALSE);
 }
 
+char *
+fruit_yolo_format_hidden (const GArray *labels)
+{
+  GString *rows = g_string_new (NULL);
+
+  for (guint i = 0; i < labels->len; i++) {
+    fruit_json_append_number (rows, g_array_index (labels, FruitLabel, i).hidden, DECIMALS);
+    g_string_append_c (rows, '\n');
+  }
+  return g_string_free (rows, FALSE);
+}
+
 /* A JSON string is also a YAML string. The note is no key, since CVAT takes those for splits. */
 char *
 fruit_yolo_format_config (const GPtrArray *classes, const char *split, const char *folder,

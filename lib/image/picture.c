@@ -1,10 +1,10 @@
 #include "image/picture.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/numbers.h"
 #include "image/scaler.h"
 
 #define MAX_FILE_SIZE (512 << 20)
@@ -129,8 +129,7 @@ fruit_picture_load_within (const char *path, int max_side, GError **error)
   if (scale == 1 && !gdk_pixbuf_get_has_alpha (picture))
     return g_steal_pointer (&picture);
   return fruit_picture_shrink (picture, (FruitRect){ 0, 0, width, height },
-                               MAX ((int) lround (width * scale), 1),
-                               MAX ((int) lround (height * scale), 1));
+                               fruit_round_side (width * scale), fruit_round_side (height * scale));
 }
 
 gboolean
