@@ -207,7 +207,7 @@ find_peaks (const FruitStrip *strip, const float *values, float peaks[LANES])
   for (int y = 0; y < strip->height; y++) {
     for (int x = 0; x < strip->width; x++) {
       FOR_LANES (c)
-      peaks[c] = MAX (peaks[c], values[fruit_strip_at (strip, 0, x, y) + c]);
+        peaks[c] = MAX (peaks[c], values[fruit_strip_at (strip, 0, x, y) + c]);
     }
   }
 }

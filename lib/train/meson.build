@@ -1,8 +1,19 @@
+outer_kernels = []
+foreach name, isa : instruction_sets
+  if name in ['generic', 'avx2', 'avx512']
+    outer_kernels += static_library('outer-' + name, 'layers/outer.c',
+      c_args: isa[1] + ['-ffp-contract=fast'],
+      include_directories: lib_includes)
+  endif
+endforeach
+
 # The loops over maps and pixels. Only with -ffast-math does libm offer its vector functions.
 loops = static_library('train-loops',
-  'layers/conv.c', 'layers/filters.c', 'layers/norm.c', 'layers/pointwise.c', 'layers/spatial.c',
-  'layers/strips.c', 'backprop.c', 'optimizer.c', 'paint.c',
+  'layers/conv.c', 'layers/conv-weights.c', 'layers/filters.c', 'layers/norm.c',
+  'layers/pointwise.c', 'layers/spatial.c', 'layers/strips.c', 'backprop.c', 'optimizer.c',
+  'paint.c',
   c_args: ['-ffast-math', '-fopenmp-simd'],
+  link_with: outer_kernels,
   dependencies: [offline, openblas])
 
 train = declare_dependency(dependencies: offline,

@@ -108,8 +108,6 @@ convolve (const FruitRowJob *job, FruitStorage in)
     convolve_at_step (job, in, false, 2 * pixel);
   else if (in == FRUIT_STORAGE_U8 && step == image_at_stride_2)
     convolve_at_step (job, in, false, image_at_stride_2);
-  else if (in == FRUIT_STORAGE_F32 && step == FRUIT_WORD_BYTES) /* channels in place of pixels */
-    convolve_at_step (job, in, false, FRUIT_WORD_BYTES);
   else
     convolve_at_step (job, in, false, step);
 }

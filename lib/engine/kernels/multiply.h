@@ -67,6 +67,11 @@ multiply (Tile tile, Operands operands, int n_planes, int n_pixels, const Produc
       in += FRUIT_WORD_BYTES;
     } while (in < end);
   } while (++tap < last_tap);
+
+  /* Or GCC 12 makes room for what follows by spilling sums inside the loop. */
+  UNROLL
+  for (int i = 0; i < n_planes * n_pixels * PARTS; i++)
+    __asm__ volatile("" : VECTOR_REGISTER (tile[i / (n_pixels * PARTS)][i % (n_pixels * PARTS)]));
 }
 
 INLINE Floats

@@ -1,19 +1,16 @@
-/* Convolution and both of its gradients, all three on the engine's own kernels. Those write whole
+/* Convolution and its input's gradient, both on the engine's own kernels. Those write whole
  * tiles, and so write to scratch rows, from which the maps alone are copied or added. */
 #include <float.h>
 #include <string.h>
 
 #include "base/numbers.h"
-#include "train/layers/filters.h"
+#include "train/layers/conv-weights.h"
 
 #define SIDE FRUIT_WINOGRAD_IN
 #define BLOCK_ROWS FRUIT_WINOGRAD_OUT
 
 /* On fewer rows, reading Winograd's fourfold weights costs more than its products save. */
 #define MIN_WINOGRAD_ROWS 8
-
-/* The pixels that one product for the weights' gradient sums over: what the first cache holds. */
-#define CHUNK 128
 
 /* A shard's scratch memory, as one layer divides it. */
 typedef struct {
@@ -22,7 +19,6 @@ typedef struct {
   const guint8 **taps;
   float *rows; /* [row of a block][plane][pixel] */
   gssize plane_floats;
-  float *chunk; /* [plane][pixel] */
   gsize size;
 } Desk;
 
@@ -32,21 +28,17 @@ lay_out_desk (const FruitLayer *self, const FruitShard *shard)
   const FruitFilters *filters = self->state;
   const FruitStrip *out = fruit_layer_output (self, shard);
   const gsize n_planes = MAX (filters->n_in, filters->n_out);
-  const gsize n_taps = MAX (n_planes * MAX (filters->n_taps, SIDE), CHUNK);
-  const gssize plane_floats =
-      (gssize) (MAX (out->n_images * out->pitch, FRUIT_MAX_KERNEL * LANES) + FRUIT_TILE_MULTIPLE) *
-      LANES;
-  const gsize chunk_at = BLOCK_ROWS * n_planes * plane_floats * sizeof (float);
-  const gsize winograd_at = chunk_at + n_planes * CHUNK * LANES * sizeof (float);
+  const gsize n_taps = n_planes * MAX (filters->n_taps, SIDE);
+  const gssize plane_floats = (gssize) (out->n_images * out->pitch + FRUIT_TILE_MULTIPLE) * LANES;
+  const gsize winograd_at = BLOCK_ROWS * n_planes * plane_floats * sizeof (float);
   const gsize taps_at =
       winograd_at + (filters->is_winograd ? fruit_winograd_scratch_bytes ((int) n_planes) : 0);
-  Desk desk = { fruit_kernels_get (fruit_isa_choose ()), .plane_floats = plane_floats,
+  Desk desk = { filters->kernels, .plane_floats = plane_floats,
                 .size = taps_at + n_taps * sizeof (gpointer) };
 
   if (!shard->scratch)
     return desk;
   desk.rows = (float *) shard->scratch;
-  desk.chunk = (float *) (shard->scratch + chunk_at);
   desk.taps = (const guint8 **) (shard->scratch + taps_at);
   desk.job = (FruitRowJob){
     .taps = desk.taps,
@@ -73,6 +65,8 @@ conv_init (FruitLayer *self, const FruitShard *shard)
                    *out = fruit_layer_output (self, shard);
 
   self->state = fruit_filters_new (&(FruitFilters){
+      .kernels = fruit_kernels_get (fruit_isa_choose ()),
+      .outer = fruit_outer_get (fruit_isa_choose ()),
       .inputs = self->graph->nodes[node->inputs[0]].channels,
       .outputs = node->channels,
       .n_in = in->n_sheets,
@@ -83,7 +77,8 @@ conv_init (FruitLayer *self, const FruitShard *shard)
                      out->height >= MIN_WINOGRAD_ROWS,
   });
   self->n_sums = fruit_filters_size (self->state) + (gsize) out->n_sheets * LANES;
-  self->scratch_bytes = lay_out_desk (self, shard).size;
+  self->scratch_bytes =
+      MAX (lay_out_desk (self, shard).size, fruit_conv_weights_scratch_bytes (self->state));
 }
 
 static void
@@ -97,7 +92,7 @@ add_pixels (float *to, gssize step, const float *from, gssize n_pixels)
 {
   for (gssize x = 0; x < n_pixels; x++) {
     FOR_LANES (c)
-    to[x * step + c] += from[x * LANES + c];
+      to[x * step + c] += from[x * LANES + c];
   }
 }
 
@@ -235,70 +230,6 @@ credit_input (Desk *desk, const FruitLayer *self, const FruitStrip *in, const Fr
   }
 }
 
-/* The weights' gradient is a convolution with the roles exchanged. The output's gradients are its
- * weights, each pixel is a tap, and the floats under one row of the filter are its pixels. */
-FRUIT_VECTORISED static void
-credit_chunk (Desk *desk, const FruitLayer *self, const FruitStrip *in, const FruitStrip *out,
-              const gssize *in_at, const gssize *out_at, int n_pixels, float *sums)
-{
-  const FruitFilters *filters = self->state;
-  const gssize kernel = self->node->kernel, row_floats = kernel * in->pixel * LANES;
-  float *bias_sums = sums + fruit_filters_size (filters), *chunk = desk->chunk;
-  FruitRowJob job = desk->job;
-
-  for (int sheet = 0; sheet < out->n_sheets; sheet++, bias_sums += LANES) {
-    const float *dy = out->sheets[sheet]->gradients;
-    float sum[LANES] = { 0 };
-
-    for (int i = 0; i < n_pixels; i++, chunk += LANES) {
-      FOR_LANES (c)
-      sum[c] += chunk[c] = dy[out_at[i] + c];
-    }
-    FOR_LANES (c)
-    bias_sums[c] += sum[c];
-  }
-
-  job.n_taps = n_pixels;
-  job.words = 1;
-  job.pixel_bytes = sizeof (float);
-  job.weights = desk->chunk;
-  job.n_out_planes = out->n_sheets;
-  job.width = (int) (kernel * in->pixel);
-  for (gssize row = 0; row < in->n_sheets * kernel; row++) {
-    const float *x = in->sheets[row / kernel]->values + row % kernel * in->row;
-
-    for (int i = 0; i < n_pixels; i++)
-      desk->taps[i] = (const guint8 *) (x + in_at[i]);
-    desk->kernels->conv[FRUIT_STORAGE_F32](&job);
-    for (gssize sheet = 0; sheet < out->n_sheets; sheet++)
-      add_pixels (sums + (sheet * in->n_sheets * kernel + row) * row_floats, LANES,
-                  desk->rows + sheet * desk->plane_floats, job.width);
-  }
-}
-
-static void
-credit_weights (Desk *desk, const FruitLayer *self, const FruitStrip *in, const FruitStrip *out,
-                float *sums)
-{
-  const int stride = self->node->stride, padding = self->node->padding;
-  gssize in_at[CHUNK], out_at[CHUNK];
-  int n_pixels = 0, n_left = out->height * out->n_images * out->width;
-  const int chunk = fruit_divide_up (n_left, fruit_divide_up (n_left, CHUNK));
-
-  for (int run = 0; run < out->height * out->n_images; run++) {
-    const int y = run / out->n_images, image = run % out->n_images;
-
-    for (int x = 0; x < out->width; x++) {
-      in_at[n_pixels] = fruit_strip_at (in, image, x * stride - padding, y * stride - padding);
-      out_at[n_pixels++] = fruit_strip_at (out, image, x, y);
-      if (--n_left == 0 || n_pixels == chunk) {
-        credit_chunk (desk, self, in, out, in_at, out_at, n_pixels, sums);
-        n_pixels = 0;
-      }
-    }
-  }
-}
-
 static void
 conv_backward (FruitLayer *self, const FruitShard *shard)
 {
@@ -307,7 +238,7 @@ conv_backward (FruitLayer *self, const FruitShard *shard)
                    *out = fruit_layer_output (self, shard);
   Desk desk = lay_out_desk (self, shard);
 
-  credit_weights (&desk, self, in, out, fruit_layer_sums (self, shard->index));
+  fruit_conv_credit_weights (self, shard);
   if (filters->is_winograd) {
     desk.job.weights = filters->winograd_transposed;
     run_winograd (&desk, out, in, 2 - self->node->padding, TRUE);

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "train/layers/layer.h"
+#include "train/layers/outer.h"
 
 typedef struct {
+  const FruitKernels *kernels;
+  FruitOuterKernel outer;
   int inputs, outputs; /* channels */
   int n_in, n_out;     /* planes */
   int n_taps;

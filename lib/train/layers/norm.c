@@ -77,14 +77,12 @@ norm_measure (FruitLayer *self, const FruitShard *shard)
       Moments row = { 0 };
 
       for (const float *end = x + in->row; x < end; x += LANES) {
-        FOR_LANES (c)
-        {
+        FOR_LANES (c) {
           row.first[c] += x[c];
           row.second[c] += x[c] * x[c];
         }
       }
-      FOR_LANES (c)
-      {
+      FOR_LANES (c) {
         total.first[c] += row.first[c];
         total.second[c] += row.second[c];
       }
@@ -115,10 +113,9 @@ norm_forward (FruitLayer *self, const FruitShard *shard)
     const float *x = in->sheets[sheet]->values;
     float *y = out->sheets[sheet]->values;
 
-    FOR_PIXELS (in, run, at)
-    {
+    FOR_PIXELS (in, run, at) {
       FOR_LANES (c)
-      y[at + c] = fmaxf (x[at + c] * s.gain[c] + s.offset[c], s.floor);
+        y[at + c] = fmaxf (x[at + c] * s.gain[c] + s.offset[c], s.floor);
     }
     if (shard->index == 0 && !self->is_frozen)
       update_running_statistics (self, &s, sheet);
@@ -142,15 +139,16 @@ norm_measure_gradients (FruitLayer *self, const FruitShard *shard)
     const float *x = in->sheets[sheet]->values, *dy = out->sheets[sheet]->gradients;
     Moments sums = { 0 };
 
-    FOR_PIXELS (in, run, at){
-      FOR_LANES (c){ const float passed = through_relu (&s, c, x[at + c], dy[at + c]);
+    FOR_PIXELS (in, run, at) {
+      FOR_LANES (c) {
+        const float passed = through_relu (&s, c, x[at + c], dy[at + c]);
 
-    sums.first[c] += passed;
-    sums.second[c] += passed * (x[at + c] - s.mean[c]) * s.precision[c];
+        sums.first[c] += passed;
+        sums.second[c] += passed * (x[at + c] - s.mean[c]) * s.precision[c];
+      }
+    }
+    ((Moments *) fruit_layer_sums (self, shard->index))[sheet] = sums;
   }
-}
-((Moments *) fruit_layer_sums (self, shard->index))[sheet] = sums;
-}
 }
 
 FRUIT_VECTORISED static void
@@ -174,10 +172,8 @@ norm_backward (FruitLayer *self, const FruitShard *shard)
       shift[c] = (float) (totals[0] / s.count);
       tilt[c] = (float) (totals[1] / s.count) * s.precision[c];
     }
-    FOR_PIXELS (in, run, at)
-    {
-      FOR_LANES (c)
-      {
+    FOR_PIXELS (in, run, at) {
+      FOR_LANES (c) {
         const float passed = through_relu (&s, c, x[at + c], dy[at + c]);
 
         dx[at + c] =

@@ -60,14 +60,13 @@ take_highest (const Operands *o, const Window *w)
   float highest[LANES];
 
   FOR_LANES (c)
-  highest[c] = -FLT_MAX;
-  FOR_TAPS (w, tap, at)
-  {
+    highest[c] = -FLT_MAX;
+  FOR_TAPS (w, tap, at) {
     FOR_LANES (c)
-    highest[c] = fmaxf (highest[c], o->in.values[at + c]);
+      highest[c] = fmaxf (highest[c], o->in.values[at + c]);
   }
   FOR_LANES (c)
-  o->out.values[w->out + c] = highest[c];
+    o->out.values[w->out + c] = highest[c];
 }
 
 /* Of equal values the first takes it all, as in PyTorch. */
@@ -77,11 +76,9 @@ credit_highest (const Operands *o, const Window *w)
   float left[LANES];
 
   FOR_LANES (c)
-  left[c] = o->out.gradients[w->out + c];
-  FOR_TAPS (w, tap, at)
-  {
-    FOR_LANES (c)
-    {
+    left[c] = o->out.gradients[w->out + c];
+  FOR_TAPS (w, tap, at) {
+    FOR_LANES (c) {
       const float all = left[c],
                   credit = o->in.values[at + c] == o->out.values[w->out + c] ? all : 0;
 
@@ -141,13 +138,12 @@ weigh_window (const Operands *o, const Window *w)
 {
   float sum[LANES] = { 0 };
 
-  FOR_TAPS (w, tap, at)
-  {
+  FOR_TAPS (w, tap, at) {
     FOR_LANES (c)
-    sum[c] += o->in.values[at + c] * o->taps[tap * LANES + c];
+      sum[c] += o->in.values[at + c] * o->taps[tap * LANES + c];
   }
   FOR_LANES (c)
-  o->out.values[w->out + c] = sum[c];
+    o->out.values[w->out + c] = sum[c];
 }
 
 FRUIT_INLINE void
@@ -155,14 +151,13 @@ credit_window (const Operands *o, const Window *w)
 {
   const float *dy = o->out.gradients + w->out;
 
-  FOR_TAPS (w, tap, at)
-  {
+  FOR_TAPS (w, tap, at) {
     FOR_LANES (c)
-    o->in.gradients[at + c] += dy[c] * o->taps[tap * LANES + c];
+      o->in.gradients[at + c] += dy[c] * o->taps[tap * LANES + c];
     if (!o->sums)
       continue;
     FOR_LANES (c)
-    o->sums[tap * LANES + c] += dy[c] * o->in.values[at + c];
+      o->sums[tap * LANES + c] += dy[c] * o->in.values[at + c];
   }
 }
 
@@ -214,7 +209,7 @@ add_across (const FruitStrip *fine, float *fine_data, const FruitStrip *coarse, 
       const float *from = to_fine ? b : a;
 
       FOR_LANES (c)
-      to[c] += weight * from[c];
+        to[c] += weight * from[c];
     }
   }
 }
