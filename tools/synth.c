@@ -9,7 +9,6 @@
 #include "data/synth/cut.h"
 #include "data/writer.h"
 #include "image/picture.h"
-#include "inputs.h"
 #include "options.h"
 #include "progress.h"
 
@@ -135,14 +134,13 @@ cut_photo (const Synth *self, GError **error)
 }
 
 static FruitDataset *
-open_split (const Synth *self, const char *path, GError **error)
+open_split (const Synth *self, GError **error)
 {
-  g_autoptr (FruitDataset) val = NULL;
   FruitDataset *train;
 
   if (self->split)
-    return fruit_dataset_open (path, self->split, error);
-  return fruit_dataset_open_for_training (path, &train, &val, error) ? train : NULL;
+    return fruit_dataset_open (self->source, self->split, error);
+  return fruit_dataset_open_for_training (self->source, &train, NULL, error) ? train : NULL;
 }
 
 static FruitCutouts *
@@ -160,33 +158,26 @@ get_cutouts (const Synth *self, GError **error)
   return cutouts;
 }
 
+/* Nobody knows how much of a real fruit is hidden, so none may be in a scene that promises it. */
 static FruitDataset *
 get_backgrounds (const Synth *self, GError **error)
 {
-  if (!self->backgrounds) {
-    g_autoptr (GArray) chosen = g_array_new (FALSE, FALSE, sizeof (guint));
+  g_autoptr (FruitDataset) other =
+      self->backgrounds ? fruit_dataset_open_backgrounds (self->backgrounds, error) : NULL;
+  const FruitDataset *all = self->backgrounds ? other : self->dataset;
+  g_autoptr (GArray) chosen = g_array_new (FALSE, FALSE, sizeof (guint));
 
-    /* Nobody knows how much of a real fruit is hidden, so none may be in a scene that promises it.
-     */
-    for (guint i = 0; i < self->dataset->samples->len; i++) {
-      if (!self->hidden || fruit_dataset_get (self->dataset, i)->labels->len == 0)
-        g_array_append_val (chosen, i);
-    }
-    if (chosen->len > 0)
-      return fruit_dataset_select (self->dataset, (const guint *) chosen->data, chosen->len);
-    (void) fruit_fail (error, SETTING,
-                       "%s: --hidden needs pictures without fruit; give --backgrounds",
-                       self->source);
+  if (!all)
     return NULL;
+  for (guint i = 0; i < all->samples->len; i++) {
+    if (!self->hidden || fruit_dataset_get (all, i)->labels->len == 0)
+      g_array_append_val (chosen, i);
   }
-
-  g_autoptr (GArray) inputs =
-      fruit_inputs_list ((char *[]){ self->backgrounds, NULL }, fruit_path_is_picture, NULL, error);
-  FruitDataset *backgrounds = inputs ? fruit_dataset_new (NULL) : NULL;
-
-  for (guint i = 0; inputs && i < inputs->len; i++)
-    fruit_dataset_add (backgrounds, g_array_index (inputs, FruitInput, i).path);
-  return backgrounds;
+  if (chosen->len > 0)
+    return fruit_dataset_select (all, (const guint *) chosen->data, chosen->len);
+  (void) fruit_fail (error, SETTING,
+                     "--hidden needs pictures without fruit; give --backgrounds some");
+  return NULL;
 }
 
 static gboolean
@@ -315,7 +306,7 @@ static gboolean
 run (Synth *self, GError **error)
 {
   if (self->source && !self->rectangles) {
-    self->dataset = open_split (self, self->source, error);
+    self->dataset = open_split (self, error);
     if (!self->dataset)
       return FALSE;
   }
@@ -352,7 +343,7 @@ fruit_command_synth (GStrv *arguments, GError **error)
     { "cutouts", 0, 0, G_OPTION_ARG_FILENAME, &self.cutouts_folder,
       "Paste these cut-outs, and make none", "DIR" },
     { "backgrounds", 0, 0, G_OPTION_ARG_FILENAME, &self.backgrounds,
-      "Paste on these pictures, which have no fruit", "DIR" },
+      "Paste on a data set, or on pictures without fruit", "DIR" },
     { "hidden", 0, 0, G_OPTION_ARG_STRING, &self.hidden,
       "Hide every fruit by a share in this range, such as 0.2-0.5", "LOW-HIGH" },
     { "max-fruit", 0, 0, G_OPTION_ARG_INT, &self.scenes.max_fruit,

@@ -29,9 +29,12 @@ typedef struct {
 FruitDataset *fruit_dataset_open (const char *path, const char *split, GError **error);
 
 /* Reads no test labels, and gives no picture twice. `val` is NULL if the set has no validation
- * pictures of its own, and has the same classes as `train` otherwise. */
+ * pictures of its own, and has the same classes as `train` otherwise; it may be NULL itself. */
 gboolean fruit_dataset_open_for_training (const char *path, FruitDataset **train,
                                           FruitDataset **val, GError **error);
+
+/* A labelled set's training split, or else the pictures in a folder, taken to have no fruit. */
+FruitDataset *fruit_dataset_open_backgrounds (const char *path, GError **error);
 
 /* With no samples yet. */
 FruitDataset *fruit_dataset_new (const char *const *classes);

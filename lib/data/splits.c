@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "data/formats/source.h"
+#include "image/picture.h"
 
 static FruitDataset *
 list_split (FruitSource *source, const char *split, GError **error)
@@ -161,7 +163,9 @@ fruit_dataset_open_for_training (const char *path, FruitDataset **train_out, Fru
   const gboolean has_val = train && source->has_split (source, "val");
   g_autoptr (FruitDataset) val = has_val ? list_split (source, "val", error) : NULL;
 
-  *train_out = *val_out = NULL;
+  *train_out = NULL;
+  if (val_out)
+    *val_out = NULL;
   if (!train || (has_val && !val))
     return FALSE;
   keep_apart (source, &train, &val);
@@ -172,6 +176,42 @@ fruit_dataset_open_for_training (const char *path, FruitDataset **train_out, Fru
   if (val)
     take_classes (source, val);
   *train_out = g_steal_pointer (&train);
-  *val_out = g_steal_pointer (&val);
+  if (val_out)
+    *val_out = g_steal_pointer (&val);
   return TRUE;
+}
+
+static FruitDataset *
+list_bare_pictures (const char *folder, GError **error)
+{
+  g_autoptr (FruitDataset) self = fruit_dataset_new (NULL);
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *root = g_canonicalize_filename (folder, NULL);
+  gboolean ok = fruit_folder_list (root, fruit_path_is_picture, paths, error) &&
+                (paths->len > 0 || fruit_fail (error, FORMAT, "%s: holds no pictures", folder));
+
+  for (guint i = 0; ok && i < paths->len; i++) {
+    g_autofree char *labels =
+        fruit_yolo_find_labels (fruit_dataset_add (self, paths->pdata[i])->path);
+    GStatBuf info;
+
+    if (labels && g_stat (labels, &info) == 0 && info.st_size > 0)
+      ok = fruit_fail (error, FORMAT, "%s: these labels would be lost; name their data set, not %s",
+                       labels, folder);
+  }
+  return ok ? g_steal_pointer (&self) : NULL;
+}
+
+FruitDataset *
+fruit_dataset_open_backgrounds (const char *path, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  FruitDataset *self;
+
+  if (fruit_dataset_open_for_training (path, &self, NULL, &cause))
+    return self;
+  if (g_error_matches (cause, FRUIT_ERROR, FRUIT_ERROR_SETTING))
+    return list_bare_pictures (path, error);
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return NULL;
 }

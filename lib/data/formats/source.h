@@ -32,7 +32,7 @@ struct FruitSource {
   GDestroyNotify free_state;
 };
 
-/* Recognises the format. */
+/* Recognises the format. A folder without any labels gives FRUIT_ERROR_SETTING. */
 FruitSource *fruit_source_open (const char *path, GError **error);
 void fruit_source_free (FruitSource *self);
 
@@ -54,6 +54,9 @@ gboolean fruit_yolo_open (FruitSource *self, const char *config, GError **error)
 gboolean fruit_survey_open (FruitSource *source, GError **error);
 /* What follows the first `root_length` bytes of a path may name its split. */
 void fruit_coco_open (FruitSource *self, const GPtrArray *paths, gsize root_length);
+
+/* Under labels/ in place of the last images/, or beside the picture. NULL if there is none. */
+char *fruit_yolo_find_labels (const char *picture);
 
 gboolean fruit_acfr_read (FruitSource *source, FruitSample *sample, GError **error);
 gboolean fruit_labelme_read (FruitSource *source, FruitSample *sample, GError **error);

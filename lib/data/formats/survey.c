@@ -313,7 +313,7 @@ open_as_coco (const Survey *self, FruitSource *source, GError **error)
   g_autoptr (GPtrArray) files = select_files (self, (const char *[]){ "json", NULL });
 
   if (files->len == 0 || self->paths->len == 0)
-    return fruit_fail (error, FORMAT,
+    return fruit_fail (error, SETTING,
                        "%s: holds no pictures with labels in YOLO, COCO, Pascal VOC, LabelMe, ACFR "
                        "or MinneApple form",
                        source->path);

@@ -92,9 +92,8 @@ fruit_yolo_read (FruitSource *source, FruitSample *sample, GError **error)
          read_hidden_shares (sample, error);
 }
 
-/* Under labels/ in place of the last images/, or beside the picture. NULL if there is none. */
-static char *
-find_labels (const char *picture)
+char *
+fruit_yolo_find_labels (const char *picture)
 {
   g_autofree char *beside = g_strndup (picture, strrchr (picture, '.') - picture);
   g_autofree char *apart = replace_last_folder (beside, "/images/", "/labels/");
@@ -215,7 +214,7 @@ list_split (FruitSource *self, const char *name, FruitDataset *dataset, GError *
       continue;
 
     FruitSample *sample = fruit_dataset_add (dataset, pictures->pdata[i]);
-    sample->label_path = find_labels (sample->path);
+    sample->label_path = fruit_yolo_find_labels (sample->path);
     has_labels |= sample->label_path != NULL;
   }
   if (pictures->len == 0)

@@ -8,7 +8,7 @@
 #define PLACES_COMPARED 4
 #define MAX_PLACES_TRIED 24
 
-/* Light comes from above and bunches hang down, so fruit is turned by no more, in radians. */
+/* In radians, for a round fruit, whose light comes from above. A long one hangs straighter. */
 #define MAX_TURN 0.45f
 
 /* A cut-out blurs when it is enlarged further. */
@@ -93,7 +93,10 @@ pose (const Arranger *self, const FruitCutout *cutout, float size)
   const float largest = MIN (is_fruit ? MAX_FRUIT_SCALE : MAX_FOLIAGE_SCALE,
                              room / MAX (cutout->width, cutout->height));
   const float scale = MIN (MAX (size, MIN_FRUIT_SIZE) / get_size (cutout), largest);
-  const float angle = fruit_random (self->random, -1, 1) * (is_fruit ? MAX_TURN : (float) G_PI);
+  const float plumpness =
+      (float) MIN (cutout->width, cutout->height) / MAX (cutout->width, cutout->height);
+  const float angle =
+      fruit_random (self->random, -1, 1) * (is_fruit ? MAX_TURN * plumpness : (float) G_PI);
 
   return fruit_sprite_new (cutout, (FruitPose){ scale, angle, g_rand_boolean (self->random) });
 }

@@ -11,7 +11,7 @@
 
 /* Two pixels on either side of an outline are an edge if a channel differs by this much, plus this
  * share of its value. */
-#define EDGE_STEP 6
+#define EDGE_STEP 5
 #define EDGE_SHARE 0.1f
 
 #define STROKE_RADIUS 1.5f
@@ -28,9 +28,9 @@ typedef struct {
   float min_edge;                     /* the share of the outline that must be an edge */
 } Recipe;
 
-static const Recipe labelled = { 72, 8, 0.25f, 0.9f, 10, 0.42f, 0.9f, 0.75f, 0.7f },
+static const Recipe labelled = { 72, 8, 0.25f, 0.97f, 9, 0.5f, 0.9f, 0.78f, 0.6f },
                     marked = { 128, 20, 0.15f, 0.9f, 4, 0.05f, 1, 0.1f, 0.3f },
-                    leaf = { 48, 8, 0.12f, 0.45f, 1.5f, 0.15f, 0.55f, 0.3f, 0.8f };
+                    leaf = { 48, 4, 0.2f, 0.75f, 2.5f, 0.18f, 0.6f, 0.3f, 0.72f };
 
 /* A box and its margin, at the size that is cut. */
 typedef struct {
@@ -123,9 +123,10 @@ choose_mark (const Patch *self, FruitPoint point, float radius, const Recipe *re
          (radius < recipe->guess ? FRUIT_MARK_OBJECT : 0);
 }
 
-/* Pairs of pixels a step inside and a step outside the outline, since edges are never sharp. */
+/* The share of edges among the neighbours of which `n_inside` are in the mask: 1 for its outline.
+ * Each pair is compared a step further apart, since edges are never sharp. */
 static float
-measure_edge (const Patch *self)
+measure_edges (const Patch *self, int n_inside)
 {
   const FruitFrame frame = fruit_picture_get_frame (self->picture);
   const guint8 *mask = self->mask.pixels;
@@ -136,7 +137,7 @@ measure_edge (const Patch *self)
 
     for (int y = 1; y < frame.height - 2; y++) {
       for (int x = 1; x < frame.width - 2; x++) {
-        if (mask[y * frame.width + x] == mask[(y + axis) * frame.width + x + !axis])
+        if (mask[y * frame.width + x] + mask[(y + axis) * frame.width + x + !axis] != n_inside)
           continue;
 
         const guint8 *a = frame.planes[0] + y * frame.strides[0] + 3 * x - step, *b = a + 3 * step;
@@ -179,7 +180,7 @@ cut (Patch *self, const Recipe *recipe, const GArray *strokes)
   return fill >= recipe->min_fill && fill <= recipe->max_fill &&
          self->extent.width >= recipe->min_span * self->box.width &&
          self->extent.height >= recipe->min_span * self->box.height &&
-         measure_edge (self) >= recipe->min_edge;
+         measure_edges (self, 1) >= recipe->min_edge;
 }
 
 static float
@@ -229,11 +230,14 @@ fruit_cut_labelled (GdkPixbuf *photo, const FruitBox *box, int class)
 {
   g_auto (Patch) patch = patch_new (photo, box, &labelled);
   FruitCutout *cutout = cut (&patch, &labelled, NULL) ? lift (&patch, photo, box, class) : NULL;
-  const float slack =
-      sqrtf (fruit_box_area (&patch.box) / (patch.extent.width * patch.extent.height));
 
-  if (cutout)
-    cutout->slack = MAX (slack, 1);
+  if (cutout) {
+    const float outline_area = patch.extent.width * patch.extent.height;
+
+    cutout->slack = MAX (sqrtf (fruit_box_area (&patch.box) / outline_area), 1);
+    cutout->clarity =
+        measure_edges (&patch, 1) - measure_edges (&patch, 2) + patch.area / outline_area;
+  }
   return cutout;
 }
 
@@ -266,27 +270,33 @@ measure_middle (GdkPixbuf *photo, const FruitBox *box)
   return fruit_light_around (&frame, &middle);
 }
 
-/* Green, grey or brown, where sky is blue or white; and lit, where a gap between leaves is dark. */
+/* Sky is blue or white, and a gap between leaves is darker than what is around it. */
 static gboolean
-has_foliage_colour (GdkPixbuf *photo, const FruitBox *place)
+may_be_foliage (GdkPixbuf *photo, const FruitBox *place)
 {
   const FruitFrame frame = fruit_picture_get_frame (photo);
-  const FruitLight middle = measure_middle (photo, place);
+  const FruitLight middle = measure_middle (photo, place),
+                   around = fruit_light_around (&frame, place);
   const float red = middle.channels[0], green = middle.channels[1], blue = middle.channels[2];
 
-  return blue < MIN (190, 1.05f * green) && red < 1.2f * green &&
-         green > fruit_light_around (&frame, place).channels[1];
+  return blue < MIN (180, green + 25) && red < 1.25f * green &&
+         green > MIN (0.85f * around.channels[1], 60);
 }
 
-/* Not every fruit is labelled. One is round, or at least plump and of its neighbour's colour. */
+/* A brown patch is soil unless it is as slender as a branch. And not every fruit is labelled: one
+ * is round, or at least plump and of its neighbour's colour. */
 static gboolean
-may_be_fruit (const Patch *self, GdkPixbuf *photo, const FruitBox *place, const FruitBox *fruit)
+has_foliage_shape (const Patch *self, GdkPixbuf *photo, const FruitBox *place,
+                   const FruitBox *fruit)
 {
-  const float diameter = MAX (self->extent.width, self->extent.height);
-  const gboolean is_alike =
-      fruit_light_compare (measure_middle (photo, place), measure_middle (photo, fruit)) < 0.6f;
+  const FruitLight colour = measure_middle (photo, place);
+  const float roundness =
+      self->area / (G_PI_4 * fruit_square (MAX (self->extent.width, self->extent.height)));
 
-  return self->area > (is_alike ? 0.55f : 0.8f) * G_PI_4 * diameter * diameter;
+  if (colour.channels[0] > colour.channels[1])
+    return roundness < 0.35f;
+  return roundness <
+         (fruit_light_compare (colour, measure_middle (photo, fruit)) < 0.6f ? 0.6f : 0.8f);
 }
 
 void
@@ -305,13 +315,14 @@ fruit_cut_foliage (GdkPixbuf *photo, const GArray *boxes, guint n, GRand *random
     centre.y += size * fruit_random (random, -3, 3);
 
     const FruitBox place = fruit_box_around (centre, size * stretch, size / stretch);
-    if (!is_free (photo, &place, boxes) || !has_foliage_colour (photo, &place))
+    if (!is_free (photo, &place, boxes) || !may_be_foliage (photo, &place))
       continue;
 
     g_auto (Patch) patch = patch_new (photo, &place, &leaf);
-    FruitCutout *cutout = cut (&patch, &leaf, NULL) && !may_be_fruit (&patch, photo, &place, fruit)
-                              ? lift (&patch, photo, &place, FRUIT_FOLIAGE)
-                              : NULL;
+    FruitCutout *cutout =
+        cut (&patch, &leaf, NULL) && has_foliage_shape (&patch, photo, &place, fruit)
+            ? lift (&patch, photo, &place, FRUIT_FOLIAGE)
+            : NULL;
     n_cuts++;
     n_kept += cutout != NULL;
     if (cutout)

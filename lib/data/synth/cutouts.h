@@ -19,6 +19,7 @@ typedef struct {
   int class;
   FruitLight light; /* around it in its photo */
   float slack;      /* how much larger than its outline it was labelled, on each axis */
+  float clarity; /* of a labelled one: higher if it is plump, sharply outlined and smooth within */
 } FruitCutout;
 
 /* From a picture with alpha, of any size. NULL if it is empty. */

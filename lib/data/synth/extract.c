@@ -15,6 +15,7 @@
 /* Pictures are taken this many at a time, whatever the number of threads. */
 #define BATCH 16
 #define MIN_PER_PICTURE 2
+#define SPARE_PER_PICTURE 2 /* cut beyond its share, so that the least clear can go */
 #define MAX_FOLIAGE_PER_PICTURE 8
 #define TRIES_PER_FRUIT 4
 
@@ -55,6 +56,14 @@ is_whole (const GArray *boxes, guint index, int width, int height)
   return TRUE;
 }
 
+static int
+compare_clarity (gconstpointer a, gconstpointer b)
+{
+  const FruitCutout *first = *(FruitCutout *const *) a, *second = *(FruitCutout *const *) b;
+
+  return (first->clarity < second->clarity) - (first->clarity > second->clarity);
+}
+
 static gboolean
 cut_picture (gpointer data, guint job, GError **error)
 {
@@ -81,7 +90,7 @@ cut_picture (gpointer data, guint job, GError **error)
     order[i] = i;
   }
   shuffle (order, n_labels, random);
-  for (guint i = 0; i < n_labels && found->fruit->len < self->per_picture &&
+  for (guint i = 0; i < n_labels && found->fruit->len < self->per_picture + SPARE_PER_PICTURE &&
                     found->n_discarded < TRIES_PER_FRUIT * self->per_picture;
        i++) {
     if (!is_whole (boxes, order[i], width, height))
@@ -94,6 +103,9 @@ cut_picture (gpointer data, guint job, GError **error)
     if (cutout)
       g_ptr_array_add (found->fruit, cutout);
   }
+  g_ptr_array_sort (found->fruit, compare_clarity);
+  found->n_discarded += found->fruit->len - MIN (found->fruit->len, self->per_picture);
+  g_ptr_array_set_size (found->fruit, (int) MIN (found->fruit->len, self->per_picture));
   fruit_cut_foliage (photo, boxes, MIN ((self->per_picture + 1) / 2, MAX_FOLIAGE_PER_PICTURE),
                      random, found->foliage);
   return TRUE;

@@ -12,7 +12,7 @@
  * in brightness. So only this much of a difference is put down to the light. */
 #define BRIGHTNESS_SHARE 0.7f
 #define HUE_SHARE 0.2f
-#define MAX_GAIN 1.6f
+#define MAX_GAIN 1.35f
 
 FruitLight
 fruit_light_around (const FruitFrame *frame, const FruitBox *box)
