@@ -16,6 +16,8 @@
 
 #define STROKE_RADIUS 1.5f
 #define TRIES_PER_LEAF 5
+#define MAX_SKY 0.1f
+#define MAX_RED 0.02f
 
 /* Radii are in units of the ellipse that fills the box. */
 typedef struct {
@@ -29,7 +31,7 @@ typedef struct {
 } Recipe;
 
 static const Recipe labelled = { 72, 8, 0.25f, 0.97f, 9, 0.5f, 0.9f, 0.78f, 0.6f },
-                    marked = { 128, 20, 0.15f, 0.9f, 4, 0.05f, 1, 0.1f, 0.3f },
+                    marked = { 128, 12, 0.15f, 0.72f, 3, 0.05f, 1, 0.1f, 0.3f },
                     leaf = { 48, 4, 0.2f, 0.75f, 2.5f, 0.18f, 0.6f, 0.3f, 0.72f };
 
 /* A box and its margin, at the size that is cut. */
@@ -283,6 +285,25 @@ may_be_foliage (GdkPixbuf *photo, const FruitBox *place)
          green > MIN (0.85f * around.channels[1], 60);
 }
 
+/* Neither sky nor the red of a ripe fruit has come along with it. */
+static gboolean
+is_all_foliage (const Patch *self)
+{
+  const FruitFrame frame = fruit_picture_get_frame (self->picture);
+  int n_sky = 0, n_red = 0;
+
+  for (int y = 0; y < frame.height; y++) {
+    for (int x = 0; x < frame.width; x++) {
+      const guint8 *pixel = frame.planes[0] + y * frame.strides[0] + 3 * x;
+      const guint8 is_inside = self->mask.pixels[y * frame.width + x];
+
+      n_sky += is_inside && pixel[2] > 220;
+      n_red += is_inside && pixel[0] > 1.3f * pixel[1] + 10;
+    }
+  }
+  return n_sky < MAX_SKY * self->area && n_red < MAX_RED * self->area;
+}
+
 /* A brown patch is soil unless it is as slender as a branch. And not every fruit is labelled: one
  * is round, or at least plump and of its neighbour's colour. */
 static gboolean
@@ -319,10 +340,10 @@ fruit_cut_foliage (GdkPixbuf *photo, const GArray *boxes, guint n, GRand *random
       continue;
 
     g_auto (Patch) patch = patch_new (photo, &place, &leaf);
-    FruitCutout *cutout =
-        cut (&patch, &leaf, NULL) && has_foliage_shape (&patch, photo, &place, fruit)
-            ? lift (&patch, photo, &place, FRUIT_FOLIAGE)
-            : NULL;
+    FruitCutout *cutout = cut (&patch, &leaf, NULL) && is_all_foliage (&patch) &&
+                                  has_foliage_shape (&patch, photo, &place, fruit)
+                              ? lift (&patch, photo, &place, FRUIT_FOLIAGE)
+                              : NULL;
     n_cuts++;
     n_kept += cutout != NULL;
     if (cutout)

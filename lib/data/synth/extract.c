@@ -10,7 +10,7 @@
 
 /* In pixels, and in shares of a box: smaller or more crowded fruit are not tried. */
 #define MIN_SIDE 12
-#define MAX_OVERLAP 0.15f
+#define MAX_OVERLAP 0.25f
 
 /* Pictures are taken this many at a time, whatever the number of threads. */
 #define BATCH 16
