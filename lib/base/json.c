@@ -26,36 +26,36 @@ check_depth (const char *text, gsize length, guint *line, GError **error)
       return fruit_fail (error, LIMIT, "JSON nested more than %d deep", MAX_DEPTH);
     /* json-glib takes single quotes and comments, which could hide brackets from this count. */
     else if (strchr ("'/#", text[i]))
-      return fruit_fail (error, FORMAT, "byte %zu is not JSON", i + 1);
+      return fruit_fail (error, FORMAT,
+                         "byte %zu is not JSON, which has no comments or single quotes", i + 1);
   }
   return TRUE;
-}
-
-static void
-note_line (JsonParser *parser, const GError *error, guint *line)
-{
-  *line = json_parser_get_current_line (parser);
 }
 
 JsonNode *
 fruit_json_parse_with (JsonParser *parser, const char *text, gssize length, const char *source,
                        GError **error)
 {
+  g_autoptr (GError) cause = NULL;
   guint line = 1;
-  const gulong handler = g_signal_connect (parser, "error", G_CALLBACK (note_line), &line);
-  const gboolean ok =
-      check_depth (text, length < 0 ? strlen (text) : (gsize) length, &line, error) &&
-      json_parser_load_from_data (parser, text, length, error);
 
-  g_signal_handler_disconnect (parser, handler);
-  if (ok) {
-    JsonNode *root = json_parser_get_root (parser);
-
-    return root ? json_node_copy (root) : json_node_new (JSON_NODE_NULL);
+  if (!check_depth (text, length < 0 ? strlen (text) : (gsize) length, &line, error)) {
+    if (source)
+      g_prefix_error (error, "%s:%u: ", source, line);
+    return NULL;
   }
-  if (source)
-    g_prefix_error (error, "%s:%u: ", source, line);
-  return NULL;
+  if (!json_parser_load_from_data (parser, text, length, &cause)) {
+    /* Its messages start with a stand-in for the file's name, and the line and column. */
+    g_autoptr (GString) message = g_string_new (cause->message);
+
+    if (source)
+      g_string_replace (message, "<data>", source, 1);
+    g_set_error_literal (error, cause->domain, cause->code, message->str);
+    return NULL;
+  }
+
+  JsonNode *root = json_parser_get_root (parser);
+  return root ? json_node_copy (root) : json_node_new (JSON_NODE_NULL);
 }
 
 JsonNode *

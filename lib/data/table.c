@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 
 #define MAX_TABLE_SIZE (1 << 30)
+#define SEPARATORS ",; \t"
 
 /* Where something else already parts the numbers, a comma within one is its decimal mark. */
 static gboolean
@@ -39,7 +40,7 @@ trim (char *line)
 {
   char *end = strchr (g_strchug (g_strdelimit (line, "\"", ' ')), '\0');
 
-  while (end > line && strchr (",; \t", end[-1]))
+  while (end > line && strchr (SEPARATORS, end[-1]))
     *--end = '\0';
   return line;
 }
@@ -48,7 +49,7 @@ trim (char *line)
 static gboolean
 is_heading (const char *line)
 {
-  g_auto (GStrv) fields = g_strsplit_set (line, ",; \t", -1);
+  g_auto (GStrv) fields = g_strsplit_set (line, SEPARATORS, -1);
   int n_numbers = 0;
 
   for (char **field = fields; *field; field++)
@@ -56,10 +57,11 @@ is_heading (const char *line)
   return n_numbers < 3;
 }
 
+/* Whether the line is the header. `n_kept` is then how many columns count, if not all. */
 static gboolean
-offer_header (const char *line, FruitHeaderFunc is_header, gpointer data)
+offer_header (const char *line, FruitHeaderFunc read_header, gpointer data, guint *n_kept)
 {
-  g_auto (GStrv) parts = g_strsplit_set (line, "#,;| \t", -1);
+  g_auto (GStrv) parts = g_strsplit_set (line, "#" SEPARATORS, -1);
   g_autoptr (GPtrArray) cells = g_ptr_array_new ();
 
   for (char **part = parts; *part; part++) {
@@ -67,27 +69,43 @@ offer_header (const char *line, FruitHeaderFunc is_header, gpointer data)
       g_ptr_array_add (cells, *part);
   }
   g_ptr_array_add (cells, NULL);
-  return is_header ((char **) cells->pdata, data);
+
+  const guint n_counted = read_header ((char **) cells->pdata, data);
+  *n_kept = n_counted < cells->len - 1 ? n_counted : 0;
+  return n_counted > 0;
+}
+
+static void
+keep_cells (char *line, guint n_cells)
+{
+  for (guint i = 0; i < n_cells; i++) {
+    line += strspn (line, SEPARATORS);
+    line += strcspn (line, SEPARATORS);
+  }
+  *line = '\0';
 }
 
 gboolean
-fruit_table_read_with_header (const char *path, FruitHeaderFunc is_header, FruitRowFunc func,
+fruit_table_read_with_header (const char *path, FruitHeaderFunc read_header, FruitRowFunc func,
                               gpointer data, GError **error)
 {
   g_autofree char *text = fruit_file_read_text (path, MAX_TABLE_SIZE, error);
   g_autofree double *numbers = g_new (double, FRUIT_TABLE_MAX_COLUMNS);
   gboolean has_rows = FALSE, has_heading = FALSE, has_header = FALSE;
+  guint n_kept = 0;
   char *rest = text;
 
   for (int number = 1; rest; number++) {
     char *line = trim (strsep (&rest, "\n"));
 
-    if (is_header && *line && !has_rows && !has_header && is_heading (line))
-      has_header = offer_header (line, is_header, data);
+    if (read_header && *line && !has_rows && !has_header && is_heading (line))
+      has_header = offer_header (line, read_header, data, &n_kept);
     if (!*line || *line == '#')
       continue;
     if (has_decimal_commas (line))
       g_strdelimit (line, ",", '.');
+    if (n_kept > 0)
+      keep_cells (line, n_kept);
 
     const int n = fruit_parse_numbers (line, numbers, FRUIT_TABLE_MAX_COLUMNS);
     if (n < 0 && !has_rows && is_heading (line)) {

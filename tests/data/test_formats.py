@@ -124,7 +124,7 @@ class Formats(DataTest):
         self.write(pictures(*(f"JPEGImages/{n}.png" for n in "abcd"), "SegmentationClass/a.png"))
         self.write(
             {
-                "Annotations/a.xml": voc(name=" Apple"),
+                "Annotations/a.xml": voc(name=" Apple."),
                 "Annotations/b.xml": voc(size=(0, 0)),
                 "Annotations/d.xml": "never read",
                 "ImageSets/Main/train.txt": "b\n",
@@ -159,7 +159,7 @@ class Formats(DataTest):
                 "apples/annotations/b.csv": "item;c-x;c-y;radius;label\n",
                 "apples/sets/val.txt": "a.1\n",
                 "apples/sets/train.txt": "b\n",
-                "mangoes/annotations/b.csv": "#item,x,y,dx,dy,label\n0,90,-5,20,10,1\n",
+                "mangoes/annotations/b.csv": "#item,x,y,dx,dy,label,note\n0,90,-5,20,10,1,ripe\n",
                 "mangoes/sets/val.txt": "b\n",
             }
         )
@@ -220,7 +220,7 @@ class Formats(DataTest):
             ("x.json", coco("a.png", boxes=[[0.1, 0.1, 0.2, 0.2]]), "is in fractions"),
             ("x.json", coco("b.png"), "x.json:2: item 1 of 'images': no single picture"),
             ("x.json", coco("a.png").replace('y_id": 7', 'y_id": 8'), "'category_id' is 8"),
-            ("x.json", coco("a.png")[:-9], "x.json:6: "),
+            ("x.json", coco("a.png")[:-9], "x.json:6:"),
             ("x.json", "[" * 1000, "x.json:1: JSON nested more than"),
             ("a.json", labelme(shape("polygon", [[1, 2], [3]])), "a.json:2: item 1 of 'shapes'"),
             ("a.json", labelme(shape("point", [[1, 2]])), "do not say how large"),

@@ -29,12 +29,12 @@ typedef struct {
 static gboolean
 find_columns (Reader *self, const Shape *shape, char **cells)
 {
-  int n_found = 0, n_cells = 0, columns[MAX_COLUMNS] = { 0 };
+  int n_found = 0, n_cells = 0, last = 0, columns[MAX_COLUMNS] = { 0 };
 
   for (; cells[n_cells]; n_cells++) {
     for (int k = 0; k < shape->n_columns; k++) {
       if (g_ascii_strcasecmp (cells[n_cells], shape->names[k]) == 0) {
-        columns[k] = n_cells;
+        columns[k] = last = n_cells;
         n_found++;
       }
     }
@@ -42,18 +42,21 @@ find_columns (Reader *self, const Shape *shape, char **cells)
   if (n_found != shape->n_columns)
     return FALSE;
   self->shape = shape;
-  self->n_cells = n_cells;
+  /* One more than it needs, so that a row that has lost a cell does not pass. */
+  self->n_cells = MIN (n_cells, last + 2);
   memcpy (self->columns, columns, sizeof columns);
   return TRUE;
 }
 
-static gboolean
+static guint
 read_heading (char **cells, gpointer data)
 {
   Reader *self = data;
 
   self->has_other_header = g_strv_length (cells) >= (guint) circle.n_columns + 2;
-  return find_columns (self, &circle, cells) || find_columns (self, &rectangle, cells);
+  return find_columns (self, &circle, cells) || find_columns (self, &rectangle, cells)
+             ? self->n_cells
+             : 0;
 }
 
 static gboolean

@@ -50,11 +50,20 @@ fruit_source_free (FruitSource *self)
   g_free (self);
 }
 
+/* What stays of a name that is typed for each box anew. */
+static char *
+fold (const char *name)
+{
+  g_autofree char *normal = g_utf8_normalize (name, -1, G_NORMALIZE_NFKC);
+
+  return g_strstrip (g_strdelimit (g_utf8_casefold (normal, -1), "._-", ' '));
+}
+
 gboolean
 fruit_source_find_class (FruitSource *self, const char *name, int *class, GError **error)
 {
   g_autofree char *text = g_strstrip (g_utf8_make_valid (name ? name : "", -1));
-  g_autofree char *key = g_utf8_strdown (text, -1);
+  g_autofree char *key = fold (text);
   gpointer number;
 
   if (!*text)

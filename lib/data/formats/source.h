@@ -21,7 +21,7 @@ typedef gboolean (*FruitLabelReader) (FruitSource *source, FruitSample *sample, 
 struct FruitSource {
   char *path;
   GPtrArray *classes;
-  GHashTable *class_numbers; /* by name, in lower case */
+  GHashTable *class_numbers; /* by name, folded */
   gboolean has_keypoints;    /* YOLO's rows go on with them after the box */
 
   gboolean (*has_split) (const FruitSource *self, const char *split);
@@ -36,7 +36,7 @@ struct FruitSource {
 FruitSource *fruit_source_open (const char *path, GError **error);
 void fruit_source_free (FruitSource *self);
 
-/* The number of the class of this name in any letter case, which is added if it is new. */
+/* The number of the class of this name however it is typed, which is added if it is new. */
 gboolean fruit_source_find_class (FruitSource *self, const char *name, int *class, GError **error);
 
 /* For formats that name no class: the first in the set's classes.txt, or else `fallback`. */

@@ -276,7 +276,7 @@ read_class_names (const Survey *self, FruitSource *source, GError **error)
 
     g_autofree char *text = fruit_file_read_text (path, MAX_NAMES_SIZE, error);
     for (char *rest = text; rest;) {
-      const char *line = fruit_table_take_name (&rest);
+      const char *line = g_strstrip (strsep (&rest, "\n"));
 
       if (*line)
         g_ptr_array_add (source->classes, g_strdup (line));
