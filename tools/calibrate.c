@@ -46,6 +46,9 @@ fruit_command_calibrate (GStrv *arguments, GError **error)
     return FALSE;
   if (!out)
     return fruit_usage_fail (error, "needs --out FILE");
+  if (options.model->stages)
+    return fruit_usage_fail (error, "%s is a cascade, which has no integer ranges",
+                             options.model->name);
 
   g_autoptr (GArray) inputs =
       fruit_inputs_list (options.operands, fruit_path_is_picture, NULL, error);

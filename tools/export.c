@@ -16,6 +16,11 @@ fruit_command_export (GStrv *arguments, GError **error)
   if (!fruit_options_parse (&options, &usage, arguments, error))
     return FALSE;
 
+  if (options.model->stages)
+    return fruit_usage_fail (error,
+                             "%s is a cascade, whose pyramid and stages are no one ONNX graph",
+                             options.model->name);
+
   const char *out = options.operands[0];
   const int width = fruit_round_up (options.width, FRUIT_INPUT_ALIGNMENT),
             height = fruit_round_up (options.height, FRUIT_INPUT_ALIGNMENT);

@@ -145,9 +145,8 @@ look (FruitDetector *self, FruitView *view, const FruitFrame *frame, FruitRect s
   const FruitDetectorOptions *options = &self->options;
 
   fruit_view_load (view, frame, source, input_size);
-  fruit_engine_run (view->engine, NULL);
-  fruit_view_decode (
-      view, MAX (options->threshold * (options->keep_weak ? WEAK_SHARE : 1), MIN_CONFIDENCE));
+  fruit_view_search (
+      view, MAX (options->threshold * (options->keep_weak ? WEAK_SHARE : 1), MIN_CONFIDENCE), NULL);
   filter_sizes (self, frame, view->candidates);
   fruit_suppressor_run (self->suppressor, view->candidates, options->iou_threshold);
   return sum_up (self, view);
@@ -274,10 +273,10 @@ fruit_detector_trust_model (FruitDetector *self)
   fruit_namer_trust_model (self->namer);
 }
 
-FruitEngine *
-fruit_detector_get_engine (const FruitDetector *self)
+FruitView *
+fruit_detector_get_view (const FruitDetector *self)
 {
-  return self->view->engine;
+  return self->view;
 }
 
 gboolean

@@ -7,7 +7,7 @@
 void fruit_detector_trust_model (FruitDetector *self);
 
 /* Holds the last frame as its input. */
-FruitEngine *fruit_detector_get_engine (const FruitDetector *self);
+FruitView *fruit_detector_get_view (const FruitDetector *self);
 
 /* Reads "auto" or a number of pixels. NULL means auto. */
 gboolean fruit_input_size_parse (const char *text, int *size, GError **error);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/pool.h"
 #include "model/head.h"
 
 FruitView *
@@ -12,12 +13,15 @@ fruit_view_new (FruitModel *model, FruitPrecision precision, int threads)
   *self = (FruitView){
     .model = model,
     .precision = precision,
-    .threads = threads,
-    /* Packs the weights now, so that the first frame does not wait for it. */
-    .engine =
-        fruit_engine_new (model, precision, threads, FRUIT_INPUT_ALIGNMENT, FRUIT_INPUT_ALIGNMENT),
+    .threads = fruit_pool_choose_threads (threads),
     .candidates = g_array_new (FALSE, FALSE, sizeof (FruitCandidate)),
   };
+  /* Packs the weights now, so that the first frame does not wait for it. */
+  if (model->stages)
+    self->cascade = fruit_cascade_new (model, precision, threads);
+  else
+    self->engine =
+        fruit_engine_new (model, precision, threads, FRUIT_INPUT_ALIGNMENT, FRUIT_INPUT_ALIGNMENT);
   return self;
 }
 
@@ -25,13 +29,14 @@ void
 fruit_view_free (FruitView *self)
 {
   g_clear_pointer (&self->scaler, fruit_scaler_free);
-  fruit_engine_free (self->engine);
+  g_clear_pointer (&self->engine, fruit_engine_free);
+  g_clear_pointer (&self->cascade, fruit_cascade_free);
   g_array_unref (self->candidates);
   g_free (self);
 }
 
 static void
-reshape (FruitView *self)
+reshape_engine (FruitView *self)
 {
   const int width = fruit_round_up (self->width, FRUIT_INPUT_ALIGNMENT);
   const int height = fruit_round_up (self->height, FRUIT_INPUT_ALIGNMENT);
@@ -48,9 +53,24 @@ reshape (FruitView *self)
     memset (self->engine->input + y * self->engine->input_stride + 4 * first, FRUIT_PADDING_LEVEL,
             4 * (width - first));
   }
+  self->input = self->engine->input;
+  self->input_stride = self->engine->input_stride;
+}
+
+static void
+reshape (FruitView *self)
+{
+  if (self->cascade) {
+    const FruitLevel *picture = fruit_cascade_reshape (self->cascade, self->width, self->height);
+
+    self->input = picture->pixels;
+    self->input_stride = picture->stride;
+  } else {
+    reshape_engine (self);
+  }
   g_clear_pointer (&self->scaler, fruit_scaler_free);
-  self->scaler = fruit_scaler_new (self->format, self->source, self->width, self->height,
-                                   self->engine->threads);
+  self->scaler =
+      fruit_scaler_new (self->format, self->source, self->width, self->height, self->threads);
 }
 
 void
@@ -68,7 +88,7 @@ fruit_view_load (FruitView *self, const FruitFrame *frame, FruitRect source, int
     self->height = height;
     reshape (self);
   }
-  fruit_scaler_run (self->scaler, frame, self->engine->input, self->engine->input_stride);
+  fruit_scaler_run (self->scaler, frame, self->input, self->input_stride);
 }
 
 static float
@@ -81,7 +101,7 @@ field_of (const FruitView *self, const FruitCandidate *candidate, int field)
 float
 fruit_view_get_class_logit (const FruitView *self, const FruitCandidate *candidate, int class)
 {
-  return field_of (self, candidate, FRUIT_FIELD_CLASSES + class);
+  return self->cascade ? 0 : field_of (self, candidate, FRUIT_FIELD_CLASSES + class);
 }
 
 static void
@@ -89,31 +109,22 @@ add_candidate (FruitView *self, FruitCandidate candidate)
 {
   const FruitGraph *graph = self->model->graph;
   const FruitHead *head = &graph->heads[candidate.head];
-  const FruitBox source = { self->source.x, self->source.y, self->source.width,
-                            self->source.height };
-  const float scale[2] = { source.width / self->width, source.height / self->height };
   const int cell[2] = { candidate.x, candidate.y };
   float centre[2], size[2];
 
   for (int axis = 0; axis < 2; axis++) {
-    centre[axis] =
-        scale[axis] * fruit_head_centre (field_of (self, &candidate, FRUIT_FIELD_X + axis),
-                                         cell[axis], graph->nodes[head->node].reduction);
-    size[axis] =
-        scale[axis] * fruit_head_size (field_of (self, &candidate, FRUIT_FIELD_WIDTH + axis),
-                                       head->anchors[candidate.anchor][axis]);
+    centre[axis] = fruit_head_centre (field_of (self, &candidate, FRUIT_FIELD_X + axis), cell[axis],
+                                      graph->nodes[head->node].reduction);
+    size[axis] = fruit_head_size (field_of (self, &candidate, FRUIT_FIELD_WIDTH + axis),
+                                  head->anchors[candidate.anchor][axis]);
   }
-
-  const FruitBox box = fruit_box_around ((FruitPoint){ source.x + centre[0], source.y + centre[1] },
-                                         size[0], size[1]);
-  candidate.box = fruit_box_intersect (&box, &source);
+  candidate.box = fruit_box_around ((FruitPoint){ centre[0], centre[1] }, size[0], size[1]);
   candidate.confidence = fruit_sigmoid (field_of (self, &candidate, FRUIT_FIELD_OBJECTNESS));
-  if (isfinite (box.x + box.y) && MIN (candidate.box.width, candidate.box.height) >= 1)
-    g_array_append_val (self->candidates, candidate);
+  g_array_append_val (self->candidates, candidate);
 }
 
-void
-fruit_view_decode (FruitView *self, float min_confidence)
+static void
+decode_heads (FruitView *self, float min_confidence)
 {
   const FruitGraph *graph = self->model->graph;
   const float min_logit = logf (min_confidence / (1 - min_confidence));
@@ -137,4 +148,38 @@ fruit_view_decode (FruitView *self, float min_confidence)
       }
     }
   }
+}
+
+/* From the input's pixels to the frame's, dropping what is left with no pixel of the source. */
+static void
+place_candidates (FruitView *self)
+{
+  const FruitBox source = { self->source.x, self->source.y, self->source.width,
+                            self->source.height };
+  FruitCandidate *all = (FruitCandidate *) self->candidates->data;
+  guint n_kept = 0;
+
+  for (guint i = 0; i < self->candidates->len; i++) {
+    FruitBox box =
+        fruit_box_scale (&all[i].box, source.width / self->width, source.height / self->height);
+
+    box.x += source.x;
+    box.y += source.y;
+    all[i].box = fruit_box_intersect (&box, &source);
+    if (isfinite (box.x + box.y) && MIN (all[i].box.width, all[i].box.height) >= 1)
+      all[n_kept++] = all[i];
+  }
+  g_array_set_size (self->candidates, n_kept);
+}
+
+void
+fruit_view_search (FruitView *self, float min_confidence, GArray *times)
+{
+  if (self->cascade) {
+    fruit_cascade_run (self->cascade, min_confidence, self->candidates, times);
+  } else {
+    fruit_engine_run (self->engine, times);
+    decode_heads (self, min_confidence);
+  }
+  place_candidates (self);
 }

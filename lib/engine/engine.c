@@ -19,8 +19,8 @@ fruit_precision_resolve (FruitPrecision precision)
 FruitPrecision
 fruit_precision_for_model (FruitPrecision precision, const FruitModel *model)
 {
-  return fruit_plan_covers (model->graph) ? fruit_precision_resolve (precision)
-                                          : FRUIT_PRECISION_PORTABLE;
+  return model->stages || fruit_plan_covers (model->graph) ? fruit_precision_resolve (precision)
+                                                           : FRUIT_PRECISION_PORTABLE;
 }
 
 const char *

@@ -8,8 +8,6 @@
 #include "base/numbers.h"
 
 #define DEFAULT_THRESHOLD 0.4
-#define MAX_CLASSES 1000
-#define MAX_WEIGHTS (1 << 27)
 
 /* A norm's output has mean `bias` and deviation |weight| over the training data, so a model carries
  * usable ranges even if nobody calibrated it. Fruit is rare, and lies far out in the tail. */
@@ -33,8 +31,9 @@ read_format (const FruitModel *self, GError **error)
   if (!g_str_equal (format, FRUIT_MODEL_FORMAT))
     return fruit_fail (error, FORMAT, "its format is '%s', and this version reads '%s'", format,
                        FRUIT_MODEL_FORMAT);
-  if (kind && !g_str_equal (kind, "one-stage"))
-    return fruit_fail (error, FORMAT, "its kind is '%s', and this version runs 'one-stage'", kind);
+  if (kind && !g_str_equal (kind, "one-stage") && !g_str_equal (kind, "cascade"))
+    return fruit_fail (error, FORMAT,
+                       "its kind is '%s', and this version runs 'one-stage' and 'cascade'", kind);
   return TRUE;
 }
 
@@ -48,9 +47,9 @@ read_classes (FruitModel *self, GError **error)
 
   g_autoptr (JsonNode) list = fruit_json_parse (text, -1, NULL);
   self->n_classes = (int) fruit_json_length (list);
-  if (self->n_classes == 0 || self->n_classes > MAX_CLASSES)
+  if (self->n_classes == 0 || self->n_classes > FRUIT_MAX_CLASSES)
     return fruit_fail (error, FORMAT, "'classes' must be a JSON list of 1 to %d names",
-                       MAX_CLASSES);
+                       FRUIT_MAX_CLASSES);
   self->classes = g_new0 (char *, self->n_classes + 1);
   for (int i = 0; i < self->n_classes; i++) {
     self->classes[i] = g_strdup (fruit_json_string (fruit_json_item (list, i)));
@@ -87,29 +86,17 @@ read_settings (FruitModel *self, GError **error)
   return TRUE;
 }
 
+/* Takes the graph. */
 static gboolean
-read_graph (FruitModel *self, GError **error)
+read_params (FruitModel *self, FruitGraph *graph, const FruitSafetensors *file, GError **error)
 {
-  const char *text;
-
-  if (!require (self, "config", &text, error))
-    return FALSE;
-
-  g_autoptr (FruitYaml) config = fruit_yaml_parse (text, "config", error);
-  self->graph = config ? fruit_graph_from_config (config, self->n_classes, error) : NULL;
-  if (!self->graph)
-    return FALSE;
-  self->params = g_new0 (float *, self->graph->n_params);
-  self->ranges = g_new0 (float *, self->graph->n_nodes);
-  return fruit_graph_count_weights (self->graph) <= MAX_WEIGHTS ||
-         fruit_fail (error, LIMIT, "its config needs more than %d weights", MAX_WEIGHTS);
-}
-
-static gboolean
-read_params (FruitModel *self, GError **error)
-{
-  for (int i = 0; i < self->graph->n_params; i++) {
-    self->params[i] = fruit_safetensors_read (self->file, &self->graph->params[i], error);
+  self->graph = graph;
+  self->params = g_new0 (float *, graph->n_params);
+  self->ranges = g_new0 (float *, graph->n_nodes);
+  if (fruit_graph_count_weights (graph) > FRUIT_MAX_WEIGHTS)
+    return fruit_fail (error, LIMIT, "its config needs more than %d weights", FRUIT_MAX_WEIGHTS);
+  for (int i = 0; i < graph->n_params; i++) {
+    self->params[i] = fruit_safetensors_read (file, &graph->params[i], error);
     if (!self->params[i])
       return FALSE;
   }
@@ -155,17 +142,56 @@ read_ranges (FruitModel *self, GError **error)
   return TRUE;
 }
 
-FruitModel *
-fruit_model_from_bytes (GBytes *bytes, const char *name, GError **error)
+static FruitModel *
+model_new (const char *name)
 {
-  g_autoptr (FruitModel) self = g_new0 (FruitModel, 1);
+  FruitModel *self = g_new0 (FruitModel, 1);
 
   self->n_references = 1;
   self->name = g_strdup (name);
+  return self;
+}
+
+static gboolean
+read_stages (FruitModel *self, const FruitYaml *config, GError **error)
+{
+  if (self->n_classes != 1)
+    return fruit_fail (error, FORMAT, "a cascade has one class, not %d", self->n_classes);
+  self->stages = fruit_stages_from_config (config, error);
+  for (int i = 0; self->stages && i < self->stages->n_stages; i++) {
+    FruitStage *stage = &self->stages->stages[i];
+
+    self->stage_models[i] = model_new (stage->name);
+    if (!read_params (self->stage_models[i], g_steal_pointer (&stage->graph), self->file, error))
+      return FALSE;
+  }
+  return self->stages != NULL;
+}
+
+static gboolean
+read_network (FruitModel *self, GError **error)
+{
+  const char *text;
+
+  if (!require (self, "config", &text, error))
+    return FALSE;
+
+  g_autoptr (FruitYaml) config = fruit_yaml_parse (text, "config", error);
+  if (config && g_strcmp0 (fruit_safetensors_get_metadata (self->file, "kind"), "cascade") == 0)
+    return read_stages (self, config, error);
+
+  FruitGraph *graph = config ? fruit_graph_from_config (config, self->n_classes, error) : NULL;
+  return graph && read_params (self, graph, self->file, error) && read_ranges (self, error);
+}
+
+FruitModel *
+fruit_model_from_bytes (GBytes *bytes, const char *name, GError **error)
+{
+  g_autoptr (FruitModel) self = model_new (name);
+
   self->file = fruit_safetensors_parse (bytes, error);
   if (self->file && read_format (self, error) && read_classes (self, error) &&
-      read_settings (self, error) && read_graph (self, error) && read_params (self, error) &&
-      read_ranges (self, error))
+      read_settings (self, error) && read_network (self, error))
     return g_steal_pointer (&self);
   g_prefix_error (error, "%s: ", name);
   return NULL;
@@ -181,6 +207,9 @@ fruit_model_destroy (FruitModel *self)
       g_free (self->ranges[i]);
     fruit_graph_free (self->graph);
   }
+  for (int i = 0; i < FRUIT_MAX_STAGES; i++)
+    g_clear_pointer (&self->stage_models[i], fruit_model_unref);
+  g_clear_pointer (&self->stages, fruit_stages_free);
   g_clear_pointer (&self->file, fruit_safetensors_free);
   g_free (self->params);
   g_free (self->ranges);

@@ -4,13 +4,21 @@
 #include <fruitdet/model.h>
 
 #include "model/safetensors.h"
+#include "model/stages.h"
 
 #define FRUIT_MODEL_FORMAT "fruitdet-1"
 #define FRUIT_DEFAULT_INPUT_SIZE 960
+#define FRUIT_MAX_CLASSES 1000
+#define FRUIT_MAX_WEIGHTS (1 << 27)
 
 struct FruitModel {
   char *name;
   FruitSafetensors *file;
+
+  /* A cascade has these, and no graph of its own. Each stage's model has only the next three. */
+  FruitStages *stages;
+  FruitModel *stage_models[FRUIT_MAX_STAGES];
+
   FruitGraph *graph;
   float **params; /* as graph->params */
   /* As graph->nodes. For a norm, the largest value worth keeping in each channel; else NULL. */

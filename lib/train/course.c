@@ -70,10 +70,7 @@ fruit_course_new (const FruitJob *job, const char *checkpoint, gboolean resumes,
     add_point (history->scores, 0, history->tally.before.ap50);
   }
   /* Saving now shows that the folder can be written to, before any time is spent. */
-  if (!fruit_feed_stock (self->learner->feed, (int) history->tally.step, error) ||
-      !fruit_course_save (self, error))
-    return NULL;
-  return g_steal_pointer (&self);
+  return fruit_course_save (self, error) ? g_steal_pointer (&self) : NULL;
 }
 
 void
@@ -156,7 +153,7 @@ is_validation_due (const FruitCourse *self)
 {
   const FruitTally *tally = &self->history.tally;
 
-  return tally->progress >= self->learner->class->first_useful &&
+  return tally->progress >= self->learner->first_useful + 0.5 / VALIDATIONS &&
          tally->progress < 1 - 0.5 / VALIDATIONS &&
          floor (tally->progress * VALIDATIONS) > floor (tally->last_validation * VALIDATIONS) &&
          (self->job->recipe.minutes == 0 ||

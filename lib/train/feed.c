@@ -15,6 +15,7 @@ struct FruitFeed {
   const FruitJob *job;
   guint *order;
   FruitShelf *real;
+  FruitProposer *proposer; /* or NULL */
 };
 
 static gboolean
@@ -30,6 +31,8 @@ fetch_real (gpointer data, guint index, FruitPhoto *photo, GError **error)
       MIN (gdk_pixbuf_get_width (photo->picture), gdk_pixbuf_get_height (photo->picture)) < 2)
     return fruit_fail (error, FORMAT, "%s: a picture one pixel across is too thin to train on",
                        sample->path);
+  if (photo->picture && self->proposer)
+    fruit_proposer_run (self->proposer, photo);
   return photo->picture != NULL;
 }
 
@@ -73,8 +76,17 @@ void
 fruit_feed_free (FruitFeed *self)
 {
   fruit_shelf_free (self->real);
+  g_clear_pointer (&self->proposer, fruit_proposer_free);
   g_free (self->order);
   g_free (self);
+}
+
+void
+fruit_feed_restart (FruitFeed *self, FruitProposer *proposer)
+{
+  g_clear_pointer (&self->proposer, fruit_proposer_free);
+  self->proposer = proposer;
+  fruit_shelf_empty (self->real);
 }
 
 gboolean

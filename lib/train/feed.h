@@ -3,13 +3,16 @@
 
 #include "base/box.h"
 #include "train/job.h"
-#include "train/shelf.h"
+#include "train/proposer.h"
 
 typedef struct FruitFeed FruitFeed;
 
 /* The job must outlive it. */
 FruitFeed *fruit_feed_new (const FruitJob *job, GError **error);
 void fruit_feed_free (FruitFeed *self);
+
+/* Begins again, with photos that have this one's proposals. Takes the proposer. */
+void fruit_feed_restart (FruitFeed *self, FruitProposer *proposer);
 
 /* Before each step. */
 gboolean fruit_feed_stock (FruitFeed *self, int step, GError **error);

@@ -10,12 +10,21 @@
 
 /* Against the file itself, so that an error names it and its line. */
 static gboolean
-check_config (const char *text, const char *source, GError **error)
+check_config (FruitJob *self, const char *source, GError **error)
 {
-  g_autoptr (FruitYaml) yaml = fruit_yaml_parse (text, source, error);
-  g_autoptr (FruitGraph) graph = yaml ? fruit_graph_from_config (yaml, 1, error) : NULL;
+  g_autoptr (FruitYaml) yaml = fruit_yaml_parse (self->config, source, error);
 
-  return graph != NULL;
+  if (!yaml)
+    return FALSE;
+  self->is_cascade = fruit_config_is_cascade (yaml);
+
+  g_autoptr (FruitStages) stages = self->is_cascade ? fruit_stages_from_config (yaml, error) : NULL;
+  g_autoptr (FruitGraph) graph = self->is_cascade ? NULL : fruit_graph_from_config (yaml, 1, error);
+  if (!stages && !graph)
+    return FALSE;
+  return !self->start || self->is_cascade == (self->start->stages != NULL) ||
+         fruit_fail (error, SETTING, "%s cannot start from %s: only one of them is a cascade",
+                     source, self->start->name);
 }
 
 gboolean
@@ -28,9 +37,10 @@ fruit_job_choose_network (FruitJob *self, const char *config, const char *start,
   }
   self->config = config ? fruit_config_read ("networks", config, error)
                         : g_strdup (fruit_safetensors_get_metadata (self->start->file, "config"));
-  return self->config && check_config (self->config, config ? config : self->start->name, error) &&
+  return self->config && check_config (self, config ? config : self->start->name, error) &&
          fruit_recipe_load (&self->recipe, "fine-tune", error) &&
-         (self->start || fruit_recipe_load (&self->recipe, "scratch", error));
+         ((self->start && !self->is_cascade) ||
+          fruit_recipe_load (&self->recipe, self->is_cascade ? "cascade" : "scratch", error));
 }
 
 static gboolean
@@ -41,6 +51,13 @@ split_data (FruitJob *self, const char *path, const char *classes, GError **erro
   if (classes && (!fruit_dataset_keep_classes (&self->train, classes, error) ||
                   (self->val && !fruit_dataset_keep_classes (&self->val, classes, error))))
     return FALSE;
+
+  if (self->is_cascade && self->train->n_classes > 1)
+    return fruit_fail (error, SETTING,
+                       "%s has %d classes, and a cascade learns one; choose it with --classes",
+                       path, self->train->n_classes);
+  if (self->train->n_classes > FRUIT_MAX_CLASSES)
+    return fruit_fail (error, LIMIT, "%s has more than %d classes", path, FRUIT_MAX_CLASSES);
 
   self->is_held_out = !self->val || fruit_dataset_count_pictures_with_fruit (self->val) == 0;
   const guint n = fruit_dataset_count_pictures_with_fruit (self->train);
@@ -60,6 +77,10 @@ fruit_job_open_data (FruitJob *self, const char *path, const char *classes, GErr
 {
   FruitRecipe *recipe = &self->recipe;
 
+  if (self->is_cascade && recipe->schedule != FRUIT_SCHEDULE_COSINE)
+    return fruit_fail (
+        error, SETTING,
+        "a cascade's stages take turns by the clock, and so need the cosine schedule");
   if (!split_data (self, path, classes, error))
     return FALSE;
   if (recipe->input_size == 0)
@@ -67,7 +88,7 @@ fruit_job_open_data (FruitJob *self, const char *path, const char *classes, GErr
         self->train, self->start ? self->start->input_size : FRUIT_DEFAULT_INPUT_SIZE);
   if (recipe->side == 0)
     recipe->side = fruit_survey_crop_side (self->train, recipe->input_size);
-  if (recipe->anchors == FRUIT_ANCHORS_KEEP)
+  if (self->is_cascade || recipe->anchors == FRUIT_ANCHORS_KEEP)
     return TRUE;
 
   g_autofree char *config = g_steal_pointer (&self->config);

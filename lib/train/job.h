@@ -10,7 +10,8 @@ typedef struct {
   guint32 seed;
   int threads;
 
-  char *config;      /* the network's YAML */
+  char *config; /* the network's YAML */
+  gboolean is_cascade;
   FruitModel *start; /* or NULL */
   FruitDataset *train, *val;
   gboolean is_held_out; /* `val` was taken from the training pictures */

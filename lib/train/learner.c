@@ -6,7 +6,10 @@
 FruitLearner *
 fruit_learner_new (const FruitJob *job, GError **error)
 {
-  g_autoptr (FruitLearner) self = fruit_one_stage_learner_new (job, error);
+  g_autoptr (FruitYaml) config = fruit_yaml_parse (job->config, "config", NULL);
+  g_autoptr (FruitLearner) self =
+      (job->is_cascade ? fruit_stagewise_learner_new : fruit_one_stage_learner_new) (job, config,
+                                                                                     error);
 
   if (self)
     self->feed = fruit_feed_new (job, error);
@@ -19,21 +22,24 @@ fruit_learner_free (FruitLearner *self)
   for (const FruitPupil *pupil = self->pupils; pupil < self->pupils + self->n_pupils; pupil++) {
     fruit_optimizer_free (pupil->optimizer);
     fruit_weights_free (pupil->weights);
-    fruit_graph_free (pupil->graph);
   }
   g_clear_pointer (&self->feed, fruit_feed_free);
   self->class->free (self);
 }
 
 gboolean
-fruit_learner_add_pupil (FruitLearner *self, FruitGraph *graph, const FruitModel *start,
+fruit_learner_add_pupil (FruitLearner *self, const FruitGraph *graph, const FruitModel *start,
                          GError **error)
 {
   const FruitJob *job = self->job;
+
+  if (fruit_graph_count_weights (graph) > FRUIT_MAX_WEIGHTS)
+    return fruit_fail (error, LIMIT, "the network has more than %d weights", FRUIT_MAX_WEIGHTS);
+
   FruitWeights *weights = fruit_weights_new (graph, job->seed + self->n_pupils);
 
   self->pupils[self->n_pupils++] =
-      (FruitPupil){ graph, weights,
+      (FruitPupil){ weights,
                     fruit_optimizer_new (weights, job->recipe.optimizer == FRUIT_OPTIMIZER_MUON,
                                          (float) job->recipe.decay, job->threads) };
   return !start ||
@@ -66,5 +72,7 @@ fruit_learner_make_model (const FruitLearner *self, GError **error)
 void
 fruit_learner_restore (FruitLearner *self, const FruitModel *model)
 {
-  fruit_weights_adopt (self->pupils[0].weights, model, (const char *const *) model->classes);
+  for (int i = 0; i < self->n_pupils; i++)
+    fruit_weights_adopt (self->pupils[i].weights, model->stages ? model->stage_models[i] : model,
+                         (const char *const *) model->classes);
 }

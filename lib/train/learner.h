@@ -5,11 +5,10 @@
 #include "train/feed.h"
 #include "train/optimizer.h"
 
-#define FRUIT_MAX_PUPILS 3
+#define FRUIT_MAX_PUPILS FRUIT_MAX_STAGES
 
 /* One graph that learns. */
 typedef struct {
-  FruitGraph *graph;
   FruitWeights *weights;
   FruitOptimizer *optimizer;
 } FruitPupil;
@@ -28,7 +27,6 @@ typedef struct {
   GBytes *(*polish) (FruitLearner *self, FruitModel *model, GError **error);
   void (*free) (FruitLearner *self);
   const char *kind;
-  double first_useful; /* before this progress there is no whole detector to validate */
 } FruitLearnerClass;
 
 struct FruitLearner {
@@ -37,7 +35,8 @@ struct FruitLearner {
   FruitFeed *feed;
   FruitPupil pupils[FRUIT_MAX_PUPILS];
   int n_pupils;
-  float *notes; /* whatever else it carries from step to step, for checkpoints */
+  double first_useful; /* before this progress there is no whole detector to validate */
+  float *notes;        /* whatever else it carries from step to step, for checkpoints */
   gsize n_notes;
 };
 
@@ -51,10 +50,13 @@ FruitModel *fruit_learner_make_model (const FruitLearner *self, GError **error);
 /* Takes its weights back from such a model. */
 void fruit_learner_restore (FruitLearner *self, const FruitModel *model);
 
-/* For the kinds. Takes the graph, and starts from what fits of `start`, which may be NULL. */
-gboolean fruit_learner_add_pupil (FruitLearner *self, FruitGraph *graph, const FruitModel *start,
-                                  GError **error);
+/* For the kinds, which keep the graph. It starts from what fits of `start`, which may be NULL. */
+gboolean fruit_learner_add_pupil (FruitLearner *self, const FruitGraph *graph,
+                                  const FruitModel *start, GError **error);
 
-FruitLearner *fruit_one_stage_learner_new (const FruitJob *job, GError **error);
+FruitLearner *fruit_one_stage_learner_new (const FruitJob *job, const FruitYaml *config,
+                                           GError **error);
+FruitLearner *fruit_stagewise_learner_new (const FruitJob *job, const FruitYaml *config,
+                                           GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FruitLearner, fruit_learner_free)

@@ -264,7 +264,7 @@ add_confidence (const Image *image, int head, const float *qualities)
         prediction_at (image, head, i / n_anchors % cells, i / n_anchors / cells, i % n_anchors);
     const float logit = field_of (image, &p, FRUIT_FIELD_OBJECTNESS);
 
-    sum += MAX (logit, 0) - logit * qualities[p.index] + log1pf (expf (-fabsf (logit)));
+    sum += fruit_cross_entropy (logit, qualities[p.index]);
     credit_field (image, &p, FRUIT_FIELD_OBJECTNESS, fruit_sigmoid (logit) - qualities[p.index]);
   }
   return sum;

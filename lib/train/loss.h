@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fruitdet/types.h>
+#include <math.h>
 
 #include "train/backprop.h"
 
@@ -20,6 +21,13 @@ typedef struct {
  * part. The images are `side` pixels square. */
 void fruit_loss_add_image (FruitLoss *loss, FruitBackprop *backprop, const FruitGraph *graph,
                            int image, int side, const GArray *targets, guint32 blacked_out);
+
+/* Between the sigmoid of `logit` and a target from 0 to 1. */
+static inline float
+fruit_cross_entropy (float logit, float target)
+{
+  return MAX (logit, 0) - logit * target + log1pf (expf (-fabsf (logit)));
+}
 
 static inline double
 fruit_loss_weight (const FruitLoss *loss)

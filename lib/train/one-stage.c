@@ -10,6 +10,7 @@
 
 typedef struct {
   FruitLearner parent;
+  FruitGraph *graph;
   FruitBackprop *backprop;
   guint32 step;
 
@@ -41,7 +42,7 @@ draw_image (gpointer data, int image)
   fruit_crops_draw (self->parent.feed, &job->recipe, random, self->backprop, image,
                     self->targets[image]);
   self->blacked_out[image] = fruit_chance_of (random, job->recipe.blackout)
-                                 ? draw_blackout (random, self->parent.pupils[0].graph->n_heads)
+                                 ? draw_blackout (random, self->graph->n_heads)
                                  : 0;
 }
 
@@ -59,7 +60,7 @@ judge_image (gpointer data, int image)
   OneStage *self = data;
 
   self->losses[image] = (FruitLoss){ 0 };
-  fruit_loss_add_image (&self->losses[image], self->backprop, self->parent.pupils[0].graph, image,
+  fruit_loss_add_image (&self->losses[image], self->backprop, self->graph, image,
                         self->parent.job->recipe.side, self->targets[image],
                         self->blacked_out[image]);
 }
@@ -117,6 +118,7 @@ one_stage_free (FruitLearner *learner)
   for (int i = 0; i < learner->job->recipe.batch; i++)
     g_array_unref (self->targets[i]);
   g_clear_pointer (&self->backprop, fruit_backprop_free);
+  g_clear_pointer (&self->graph, fruit_graph_free);
   g_free (self->targets);
   g_free (self->blacked_out);
   g_free (self->losses);
@@ -124,7 +126,7 @@ one_stage_free (FruitLearner *learner)
 }
 
 FruitLearner *
-fruit_one_stage_learner_new (const FruitJob *job, GError **error)
+fruit_one_stage_learner_new (const FruitJob *job, const FruitYaml *config, GError **error)
 {
   static const FruitLearnerClass class = { one_stage_step, one_stage_polish, one_stage_free,
                                            "one-stage" };
@@ -139,10 +141,8 @@ fruit_one_stage_learner_new (const FruitJob *job, GError **error)
   for (int i = 0; i < recipe->batch; i++)
     self->targets[i] = g_array_new (FALSE, FALSE, sizeof (FruitTarget));
 
-  g_autoptr (FruitYaml) config = fruit_yaml_parse (job->config, "config", error);
-  FruitGraph *graph =
-      config ? fruit_graph_from_config (config, job->train->n_classes, error) : NULL;
-  if (!graph || !fruit_learner_add_pupil (learner, graph, job->start, error))
+  self->graph = fruit_graph_from_config (config, job->train->n_classes, error);
+  if (!self->graph || !fruit_learner_add_pupil (learner, self->graph, job->start, error))
     return NULL;
   self->backprop = fruit_backprop_new (learner->pupils[0].weights, recipe->batch, recipe->side,
                                        recipe->side, job->threads, error);

@@ -24,6 +24,7 @@ fruit_photo_clear (FruitPhoto *self)
 {
   g_clear_object (&self->picture);
   g_clear_pointer (&self->labels, g_array_unref);
+  g_clear_pointer (&self->proposals, g_array_unref);
 }
 
 FruitShelf *
@@ -36,10 +37,17 @@ fruit_shelf_new (const FruitShelfOptions *options)
 }
 
 void
-fruit_shelf_free (FruitShelf *self)
+fruit_shelf_empty (FruitShelf *self)
 {
   for (guint i = 0; i < self->options.n_slots; i++)
     fruit_photo_clear (&self->slots[i]);
+  self->bytes = self->first = self->end = 0;
+}
+
+void
+fruit_shelf_free (FruitShelf *self)
+{
+  fruit_shelf_empty (self);
   g_free (self->slots);
   g_free (self);
 }

@@ -8,6 +8,7 @@
 typedef struct {
   GdkPixbuf *picture; /* RGB without alpha, at least two pixels a side */
   GArray *labels;     /* of FruitLabel */
+  GArray *proposals;  /* of FruitBox, in pixels, from a cascade's earlier stages; or NULL */
 } FruitPhoto;
 
 /* Gives references to the series' photo number `index`. Any thread may call it. */
@@ -28,6 +29,9 @@ typedef struct FruitShelf FruitShelf;
 
 FruitShelf *fruit_shelf_new (const FruitShelfOptions *options);
 void fruit_shelf_free (FruitShelf *self);
+
+/* Takes everything off, to begin again at any step. */
+void fruit_shelf_empty (FruitShelf *self);
 
 /* Steps come in order, but need not start at 0. */
 gboolean fruit_shelf_stock (FruitShelf *self, int step, GError **error);

@@ -80,16 +80,16 @@ fruit_weights_free (FruitWeights *self)
   g_free (self);
 }
 
-static const FruitHead *
-find_head (const FruitGraph *graph, int param)
+static gboolean
+names_classes (const FruitGraph *graph, int param)
 {
   for (const FruitHead *head = graph->heads; head < graph->heads + graph->n_heads; head++) {
     const FruitNode *node = &graph->nodes[head->node];
 
     if (param >= node->first_param && param < node->first_param + node->n_params)
-      return head;
+      return head->n_anchors > 0;
   }
-  return NULL;
+  return FALSE;
 }
 
 /* The model's output channel that means the same as this one, or -1. */
@@ -115,7 +115,7 @@ adopt_param (FruitWeights *self, int index, const FruitModel *model, int source,
              const char *const *classes)
 {
   const FruitParam *own = &self->graph->params[index], *theirs = &model->graph->params[source];
-  const gboolean is_head = find_head (self->graph, index) != NULL;
+  const gboolean is_head = names_classes (self->graph, index);
   const gsize row = own->size / own->dims[0];
   gsize n_taken = 0;
 
