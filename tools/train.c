@@ -14,6 +14,7 @@
 #include "train/report.h"
 
 #define MODEL_ENDING ".safetensors"
+#define SYNTH_SHARE 0.5
 
 /* As typed. */
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
   GStrv changes;
   double minutes;
   int steps, seed, threads;
-  gboolean resumes, overwrites;
+  gboolean synthesises, resumes, overwrites;
 
   char *report, *checkpoint; /* beside `out` */
 } Request;
@@ -93,6 +94,8 @@ change_recipe (FruitRecipe *recipe, const Request *request, GError **error)
 {
   if (request->recipe && !fruit_recipe_load (recipe, request->recipe, error))
     return FALSE;
+  if (request->synthesises)
+    recipe->synth = SYNTH_SHARE;
   for (char **change = request->changes; change && *change; change++) {
     g_autoptr (GString) line = g_string_new (*change);
 
@@ -242,6 +245,8 @@ parse (Request *self, FruitOptions *options, GStrv *arguments, GError **error)
       "Settings to change: a shipped name or a file", "RECIPE" },
     { "set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->changes, "Change one setting of the recipe",
       "KEY=VALUE" },
+    { "synth", 0, 0, G_OPTION_ARG_NONE, &self->synthesises,
+      "Add scenes composed from the training pictures' own fruit" },
     { "seed", 0, 0, G_OPTION_ARG_INT, &self->seed, "Default: 0", "N" },
     { "threads", 0, 0, G_OPTION_ARG_INT, &self->threads, "Default: one for each processor, up to 4",
       "N" },

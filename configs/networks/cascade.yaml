@@ -1,6 +1,6 @@
 # The coarse-to-fine cascade: MTCNN's three networks, with widths that fill the kernels' planes of 16.
 kind: cascade
-min-size: 13
+min-size: 16
 pyramid-step: 0.709
 stages:
   - name: pnet

@@ -1,6 +1,7 @@
 #include "train/feed.h"
 
 #include "base/error.h"
+#include "data/synth/composer.h"
 #include "image/picture.h"
 #include "train/chance.h"
 #include "train/survey.h"
@@ -11,12 +12,32 @@
 
 #define MIN_FIRST_PHOTOS 8
 
+#define MAX_CUTOUTS 400
+#define FIRST_SCENES 64
+#define KEPT_SCENES 256
+#define SCENES_PER_STEP 2
+
 struct FruitFeed {
   const FruitJob *job;
   guint *order;
-  FruitShelf *real;
+  FruitShelf *real, *composed; /* either may be NULL */
+  FruitCutouts *cutouts;
+  FruitComposer *composer;
   FruitProposer *proposer; /* or NULL */
 };
+
+static gboolean
+finish_photo (const FruitFeed *self, FruitPhoto *photo, const char *name, GError **error)
+{
+  if (!photo->picture)
+    return FALSE;
+  if (MIN (gdk_pixbuf_get_width (photo->picture), gdk_pixbuf_get_height (photo->picture)) < 2)
+    return fruit_fail (error, FORMAT, "%s: a picture one pixel across is too thin to train on",
+                       name);
+  if (self->proposer)
+    fruit_proposer_run (self->proposer, photo);
+  return TRUE;
+}
 
 static gboolean
 fetch_real (gpointer data, guint index, FruitPhoto *photo, GError **error)
@@ -27,13 +48,20 @@ fetch_real (gpointer data, guint index, FruitPhoto *photo, GError **error)
 
   photo->picture = fruit_picture_load_within (sample->path, self->job->recipe.input_size, error);
   photo->labels = g_array_copy (sample->labels);
-  if (photo->picture &&
-      MIN (gdk_pixbuf_get_width (photo->picture), gdk_pixbuf_get_height (photo->picture)) < 2)
-    return fruit_fail (error, FORMAT, "%s: a picture one pixel across is too thin to train on",
-                       sample->path);
-  if (photo->picture && self->proposer)
-    fruit_proposer_run (self->proposer, photo);
-  return photo->picture != NULL;
+  return finish_photo (self, photo, sample->path, error);
+}
+
+/* Each scene comes once, and the kinds of noise take turns. */
+static gboolean
+fetch_composed (gpointer data, guint index, FruitPhoto *photo, GError **error)
+{
+  const FruitFeed *self = data;
+
+  photo->labels = g_array_new (FALSE, FALSE, sizeof (FruitLabel));
+  photo->picture = fruit_composer_draw (
+      self->composer, index * FRUIT_N_NOISES + index / FRUIT_N_SCENE_KINDS % FRUIT_N_NOISES,
+      photo->labels, error);
+  return finish_photo (self, photo, "a background", error);
 }
 
 static guint *
@@ -51,31 +79,66 @@ shuffle (guint n, guint32 seed)
   return order;
 }
 
-FruitFeed *
-fruit_feed_new (const FruitJob *job, GError **error)
+static void
+open_real (FruitFeed *self)
 {
-  FruitFeed *self = g_new (FruitFeed, 1);
-  const guint n = job->train->samples->len;
+  const FruitJob *job = self->job;
   const double pixels = MAX (fruit_survey_mean_pixels (job->train), 1e4);
 
-  *self = (FruitFeed){ job, shuffle (n, job->seed) };
+  self->order = shuffle (job->train->samples->len, job->seed);
   self->real = fruit_shelf_new (&(FruitShelfOptions){
       .fetch = fetch_real,
       .data = self,
-      .n_slots = n,
+      .n_slots = job->train->samples->len,
       .repeats = TRUE,
       .n_first = MAX ((guint) (FIRST_PIXELS / pixels), MIN_FIRST_PHOTOS),
       .per_step = PIXELS_PER_STEP / pixels,
       .max_bytes = (gsize) job->recipe.cache << 20,
       .threads = job->threads,
   });
-  return self;
+}
+
+static gboolean
+open_composed (FruitFeed *self, GError **error)
+{
+  const FruitJob *job = self->job;
+  FruitComposerOptions options = FRUIT_COMPOSER_OPTIONS_INIT;
+
+  options.seed = job->seed;
+  options.max_side = job->recipe.input_size;
+  self->cutouts = fruit_cutouts_extract (job->train, MAX_CUTOUTS, job->seed, job->threads, error);
+  self->composer =
+      self->cutouts ? fruit_composer_new (job->train, self->cutouts, &options, error) : NULL;
+  self->composed = fruit_shelf_new (&(FruitShelfOptions){
+      .fetch = fetch_composed,
+      .data = self,
+      .n_slots = KEPT_SCENES,
+      .n_first = FIRST_SCENES,
+      .per_step = SCENES_PER_STEP,
+      .max_bytes = (gsize) job->recipe.cache << 18,
+      .threads = job->threads,
+  });
+  return self->composer != NULL;
+}
+
+FruitFeed *
+fruit_feed_new (const FruitJob *job, GError **error)
+{
+  g_autoptr (FruitFeed) self = g_new0 (FruitFeed, 1);
+
+  self->job = job;
+  if (job->recipe.synth < 1)
+    open_real (self);
+  return job->recipe.synth == 0 || open_composed (self, error) ? g_steal_pointer (&self) : NULL;
 }
 
 void
 fruit_feed_free (FruitFeed *self)
 {
-  fruit_shelf_free (self->real);
+  g_clear_pointer (&self->real, fruit_shelf_free);
+  g_clear_pointer (&self->composed, fruit_shelf_free);
+  g_clear_pointer (&self->composer, fruit_composer_free);
+  g_clear_pointer (&self->cutouts, fruit_cutouts_free);
   g_clear_pointer (&self->proposer, fruit_proposer_free);
   g_free (self->order);
   g_free (self);
@@ -86,17 +149,22 @@ fruit_feed_restart (FruitFeed *self, FruitProposer *proposer)
 {
   g_clear_pointer (&self->proposer, fruit_proposer_free);
   self->proposer = proposer;
-  fruit_shelf_empty (self->real);
+  if (self->real)
+    fruit_shelf_empty (self->real);
+  if (self->composed)
+    fruit_shelf_empty (self->composed);
 }
 
 gboolean
 fruit_feed_stock (FruitFeed *self, int step, GError **error)
 {
-  return fruit_shelf_stock (self->real, step, error);
+  return (!self->real || fruit_shelf_stock (self->real, step, error)) &&
+         (!self->composed || fruit_shelf_stock (self->composed, step, error));
 }
 
 const FruitPhoto *
 fruit_feed_draw (const FruitFeed *self, GRand *random)
 {
-  return fruit_shelf_draw (self->real, random);
+  return fruit_shelf_draw (
+      fruit_chance_of (random, self->job->recipe.synth) ? self->composed : self->real, random);
 }

@@ -22,25 +22,40 @@ typedef struct {
   FruitStages *stages;
   Notes *notes;
   float *centres, *hard;
-  gsize hard_floats;
 
   int stage; /* that `backprop` and the feed are set up for, or -1 */
+  int batch;
   FruitBackprop *backprop;
   FruitLesson *lessons;
   int step;
 } Stagewise;
 
-/* Later stages are larger, and have the harder task. */
 static double
 find_start (const FruitStages *stages, int stage)
 {
-  return stage * (stage + 5.0) / (stages->n_stages * (stages->n_stages + 5.0));
+  return (double) stage / stages->n_stages;
 }
 
 static const FruitGraph *
 graph_of (const Stagewise *self)
 {
   return self->stages->stages[self->stage].graph;
+}
+
+/* The recipe's is for the last stage. Smaller windows are cheap, and so come in larger batches. */
+static int
+choose_batch (const Stagewise *self, int stage)
+{
+  const FruitStage *stages = self->stages->stages;
+
+  return self->parent.job->recipe.batch *
+         MAX (stages[self->stages->n_stages - 1].graph->window / stages[stage].graph->window, 1);
+}
+
+static gsize
+count_hard_floats (const FruitGraph *graph)
+{
+  return LESSON_FLOATS + (gsize) 3 * graph->window * graph->window;
 }
 
 static gboolean
@@ -55,9 +70,11 @@ set_up_stage (Stagewise *self, int stage, GError **error)
   if (stage > 0)
     fruit_feed_restart (learner->feed, fruit_proposer_new (model, stage));
   self->stage = stage;
+  self->batch = choose_batch (self, stage);
+  self->lessons = g_renew (FruitLesson, self->lessons, self->batch);
   g_clear_pointer (&self->backprop, fruit_backprop_free);
-  self->backprop = fruit_backprop_new (learner->pupils[stage].weights, learner->job->recipe.batch,
-                                       window, window, learner->job->threads, error);
+  self->backprop = fruit_backprop_new (learner->pupils[stage].weights, self->batch, window, window,
+                                       learner->job->threads, error);
   return self->backprop != NULL;
 }
 
@@ -65,7 +82,8 @@ static void
 recall_window (Stagewise *self, int image)
 {
   const gsize side = graph_of (self)->window;
-  const float *hard = self->hard + image * self->hard_floats, *row = hard + LESSON_FLOATS;
+  const float *hard = self->hard + image * count_hard_floats (graph_of (self)),
+              *row = hard + LESSON_FLOATS;
 
   memcpy (&self->lessons[image], hard, sizeof (FruitLesson));
   self->lessons[image].kind = (float) (image % 2);
@@ -99,7 +117,7 @@ static void
 keep_window (Stagewise *self, int image, int slot)
 {
   const int side = graph_of (self)->window;
-  float *hard = self->hard + slot * self->hard_floats;
+  float *hard = self->hard + slot * count_hard_floats (graph_of (self));
 
   memcpy (hard, &self->lessons[image], sizeof (FruitLesson));
   for (int i = 0; i < 3 * side * side; i++)
@@ -108,9 +126,9 @@ keep_window (Stagewise *self, int image, int slot)
 }
 
 static int
-count_hard_pairs (const FruitRecipe *recipe)
+count_hard_pairs (int batch)
 {
-  return (int) (HARD_SHARE * recipe->batch / 2);
+  return (int) (HARD_SHARE * batch / 2);
 }
 
 /* The windows that it got wrong join the next batch, negatives and positives by turns. Each comes
@@ -118,13 +136,12 @@ count_hard_pairs (const FruitRecipe *recipe)
 static void
 mine (Stagewise *self)
 {
-  const FruitRecipe *recipe = &self->parent.job->recipe;
   int n_wrong[2] = { 0 };
 
-  for (int image = (int) self->notes->n_hard; image < recipe->batch; image++) {
+  for (int image = (int) self->notes->n_hard; image < self->batch; image++) {
     const int kind = (int) self->lessons[image].kind;
 
-    if (kind <= FRUIT_WINDOW_POSITIVE && n_wrong[kind] < count_hard_pairs (recipe) &&
+    if (kind <= FRUIT_WINDOW_POSITIVE && n_wrong[kind] < count_hard_pairs (self->batch) &&
         (fruit_verdict_get_logit (self->backprop, graph_of (self), image) > 0) != kind)
       keep_window (self, image, 2 * n_wrong[kind]++ + kind);
   }
@@ -139,7 +156,7 @@ enter_stage (Stagewise *self, const FruitMoment *moment)
   const int stage = (int) fminf (fmaxf (notes->stage, 0), (float) self->stages->n_stages - 1);
 
   notes->n_hard =
-      fminf (fmaxf (notes->n_hard, 0), 2.0f * count_hard_pairs (&self->parent.job->recipe));
+      fminf (fmaxf (notes->n_hard, 0), 2.0f * count_hard_pairs (choose_batch (self, stage)));
   notes->first_step = fminf (fmaxf (notes->first_step, 0), (float) moment->step);
   if (moment->progress < find_start (self->stages, stage + 1))
     return stage;
@@ -162,7 +179,7 @@ stagewise_step (FruitLearner *learner, const FruitMoment *moment, double *loss, 
   self->step = moment->step;
   fruit_backprop_visit (self->backprop, draw_image, self);
   fruit_backprop_forward (self->backprop);
-  *loss = fruit_verdict_loss (self->backprop, graph_of (self), self->lessons, recipe->batch,
+  *loss = fruit_verdict_loss (self->backprop, graph_of (self), self->lessons, self->batch,
                               stage > 0 ? self->centres : NULL, (float) recipe->centre_loss);
   if (recipe->mining)
     mine (self);
@@ -196,19 +213,18 @@ add_pupils (Stagewise *self, GError **error)
 {
   FruitLearner *learner = &self->parent;
   const FruitModel *start = learner->job->start;
-  gsize n_centres = 0;
+  gsize n_centres = 0, n_hard = 0;
 
   for (int i = 0; i < self->stages->n_stages; i++) {
     const FruitGraph *graph = self->stages->stages[i].graph;
 
     n_centres = MAX (n_centres, (gsize) 2 * fruit_verdict_count_features (graph));
-    self->hard_floats =
-        MAX (self->hard_floats, LESSON_FLOATS + (gsize) 3 * graph->window * graph->window);
+    n_hard =
+        MAX (n_hard, count_hard_floats (graph) * 2 * count_hard_pairs (choose_batch (self, i)));
     if (!fruit_learner_add_pupil (learner, graph, start ? start->stage_models[i] : NULL, error))
       return FALSE;
   }
-  learner->n_notes = sizeof (Notes) / sizeof (float) + n_centres +
-                     self->hard_floats * 2 * count_hard_pairs (&learner->job->recipe);
+  learner->n_notes = sizeof (Notes) / sizeof (float) + n_centres + n_hard;
   learner->notes = g_new0 (float, learner->n_notes);
   learner->first_useful = find_start (self->stages, self->stages->n_stages - 1);
   self->notes = (Notes *) learner->notes;
@@ -225,9 +241,6 @@ fruit_stagewise_learner_new (const FruitJob *job, const FruitYaml *config, GErro
   Stagewise *self = g_new (Stagewise, 1);
   g_autoptr (FruitLearner) learner = &self->parent;
 
-  *self = (Stagewise){ { &class, job },
-                       fruit_stages_from_config (config, error),
-                       .stage = -1,
-                       .lessons = g_new (FruitLesson, job->recipe.batch) };
+  *self = (Stagewise){ { &class, job }, fruit_stages_from_config (config, error), .stage = -1 };
   return self->stages && add_pupils (self, error) ? g_steal_pointer (&learner) : NULL;
 }
