@@ -4,16 +4,12 @@
 #include "base/file.h"
 #include "base/numbers.h"
 #include "commands.h"
-#include "data/synth/batch.h"
 #include "data/synth/contact.h"
 #include "data/synth/cut.h"
-#include "data/writer.h"
+#include "data/synth/export.h"
 #include "image/picture.h"
 #include "options.h"
 #include "progress.h"
-
-#define NOTE "Synthetic scenes from fruitdet: pasted fruit are labelled by their outlines."
-#define PICTURES "images/train"
 
 #define MIN_SIZE 32
 #define MAX_PICTURES 1000000
@@ -32,7 +28,6 @@ typedef struct {
   FruitComposerOptions scenes;
 
   FruitDataset *dataset; /* of the source, if that is one */
-  FruitComposer *composer;
 } Synth;
 
 static void
@@ -181,30 +176,6 @@ get_backgrounds (const Synth *self, GError **error)
 }
 
 static gboolean
-write_scene (gpointer data, guint index, GError **error)
-{
-  const Synth *self = data;
-  g_autoptr (GArray) labels = g_array_new (FALSE, FALSE, sizeof (FruitLabel));
-  g_autoptr (GdkPixbuf) scene = fruit_composer_draw (self->composer, index, labels, error);
-
-  if (!scene)
-    return FALSE;
-
-  g_autofree char *name = g_strdup_printf ("%06u-%s", index / FRUIT_N_NOISES,
-                                           fruit_noise_name (index % FRUIT_N_NOISES));
-  g_autofree char *path = g_strdup_printf ("%s/" PICTURES "/%s.jpg", self->out, name);
-  g_autofree char *labels_name = g_strdup_printf ("labels/train/%s.txt", name),
-                  *shares_name = g_strdup_printf ("hidden/train/%s.txt", name);
-  g_autofree char *rows = fruit_yolo_format_rows (labels),
-                  *shares = fruit_yolo_format_hidden (labels);
-
-  fruit_progress_show (self->out, (double) index / self->n_pictures);
-  return fruit_path_make_parents (path, error) && fruit_picture_save (scene, path, error) &&
-         fruit_folder_add_text (self->out, labels_name, rows, error) &&
-         fruit_folder_add_text (self->out, shares_name, shares, error);
-}
-
-static gboolean
 save_sheet (const Synth *self, GdkPixbuf *sheet, const char *name, GError **error)
 {
   g_autofree char *path = g_build_filename (self->out, name, NULL);
@@ -227,13 +198,12 @@ save_cutouts (const Synth *self, const FruitCutouts *cutouts, GError **error)
   return TRUE;
 }
 
-/* The sheet is drawn first, so that a plan that cannot work leaves nothing behind, and data.yaml is
- * written last, so that half a set does not pass for a whole one. */
+/* The sheet is drawn first, so that a plan that cannot work leaves nothing behind. */
 static gboolean
-compose (Synth *self, const FruitCutouts *cutouts, GError **error)
+compose (const Synth *self, const FruitCutouts *cutouts, GError **error)
 {
   g_autoptr (FruitDataset) backgrounds = get_backgrounds (self, error);
-  g_autoptr (FruitComposer) composer = self->composer =
+  g_autoptr (FruitComposer) composer =
       backgrounds ? fruit_composer_new (backgrounds, cutouts, &self->scenes, error) : NULL;
   const int n_scenes = fruit_divide_up (self->n_pictures, FRUIT_N_NOISES);
   g_autoptr (GdkPixbuf) sheet =
@@ -243,10 +213,10 @@ compose (Synth *self, const FruitCutouts *cutouts, GError **error)
       !save_sheet (self, sheet, "scenes.jpg", error))
     return FALSE;
 
-  g_autofree char *config =
-      fruit_yolo_format_config (fruit_composer_get_classes (composer), "train", PICTURES, NOTE);
-  const gboolean ok = fruit_batch_run (self->n_pictures, self->threads, write_scene, self, error) &&
-                      fruit_folder_add_text (self->out, "data.yaml", config, error);
+  /* A set that is made for scoring stays whole. */
+  const FruitSceneExport export = { self->out, self->n_pictures, !self->hidden && !self->split,
+                                    self->threads, fruit_progress_show };
+  const gboolean ok = fruit_scenes_export (composer, &export, error);
 
   fruit_progress_hide ();
   if (ok)

@@ -63,7 +63,7 @@ fruit_drafts_format_rows (const FruitDetections *detections, GPtrArray *classes)
 char *
 fruit_drafts_format_config (const GPtrArray *classes, const char *folder)
 {
-  return fruit_yolo_format_config (classes, "train", folder, NOTE);
+  return fruit_yolo_format_config (classes, folder, NULL, NOTE);
 }
 
 FruitDrafts *

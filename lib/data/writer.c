@@ -37,14 +37,16 @@ fruit_yolo_format_hidden (const GArray *labels)
 
 /* A JSON string is also a YAML string. The note is no key, since CVAT takes those for splits. */
 char *
-fruit_yolo_format_config (const GPtrArray *classes, const char *split, const char *folder,
+fruit_yolo_format_config (const GPtrArray *classes, const char *train, const char *val,
                           const char *note)
 {
   GString *config = g_string_new (NULL);
   g_autofree char *line = g_strdelimit (g_utf8_make_valid (note, -1), "\r\n", ' ');
 
-  g_string_append_printf (config, "# %s\n%s: ", line, split);
-  fruit_json_append_string (config, folder);
+  g_string_append_printf (config, "# %s\ntrain: ", line);
+  fruit_json_append_string (config, train);
+  if (val)
+    fruit_json_append_string (g_string_append (config, "\nval: "), val);
   g_string_append (config, "\nnames:\n");
   for (guint i = 0; i < classes->len; i++) {
     g_string_append_printf (config, "  %u: ", i);

@@ -9,6 +9,6 @@ char *fruit_yolo_format_rows (const GArray *labels);
 /* The file that goes with it under hidden/, with the hidden share of each. */
 char *fruit_yolo_format_hidden (const GArray *labels);
 
-/* A data.yaml with one split, whose pictures are in `folder`. `note` stands on top as a comment. */
-char *fruit_yolo_format_config (const GPtrArray *classes, const char *split, const char *folder,
+/* A data.yaml that names the folders of its pictures; `val` may be NULL. `note` stands on top. */
+char *fruit_yolo_format_config (const GPtrArray *classes, const char *train, const char *val,
                                 const char *note);

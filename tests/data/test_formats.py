@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from samples import GREY, PALETTE, RGB, DataTest, png, with_orientation
+
 from support.product import run
 
 WIDTH, HEIGHT = 100, 50
@@ -153,9 +154,10 @@ class Formats(DataTest):
 
     def test_acfr_circles_and_boxes(self):
         self.write(pictures("apples/images/a.1.png", "apples/images/b.png", "mangoes/images/b.png"))
+        circles = "#item,c-x,c-y,radius,label\n0,20,15,10,1\n1,65,35,5,1"
         self.write(
             {
-                "apples/annotations/a.1.csv": "#item,c-x,c-y,radius,label\n0,20,15,10,1\n1,65,35,5,1",
+                "apples/annotations/a.1.csv": circles,
                 "apples/annotations/b.csv": "item;c-x;c-y;radius;label\n",
                 "apples/sets/val.txt": "a.1\n",
                 "apples/sets/train.txt": "b\n",

@@ -5,6 +5,7 @@ import random
 import shutil
 
 from samples import RGB, RGBA, DataTest, png, with_orientation
+
 from support.product import COMMAND, DATA, launch, needs_data, records, run
 
 SIDE = 96
@@ -59,6 +60,11 @@ class Synth(DataTest):
         self.assertEqual(records("eval", "--any-class", self.folder / "1")[0]["pictures"], 16)
         self.assert_fails("already holds", "synth", "--out", self.folder / "1", self.folder / "set")
         self.assertEqual(contents(self.folder / "1"), first)
+
+    def test_validation_gets_whole_scenes(self):
+        self.synth("1", self.folder / "set", "--count", 40)
+        train, val = ([name.split("/")[-1][:6] for name in s["pictures"]] for s in self.read("1"))
+        self.assertEqual((len(train), max(train), val), (36, "000008", ["000009"] * 4))
 
     def test_kept_cut_outs_compose_the_same_and_take_additions(self):
         first = self.synth("1", self.folder / "set")

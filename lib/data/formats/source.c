@@ -82,6 +82,7 @@ fruit_source_find_class (FruitSource *self, const char *name, int *class, GError
 gboolean
 fruit_source_name_all (FruitSource *self, const char *fallback, int *class, GError **error)
 {
+  /* Names from a file are in the list alone. */
   const gboolean is_named = self->classes->len > g_hash_table_size (self->class_numbers);
 
   *class = 0;

@@ -9,7 +9,9 @@
 
 #define CACHE_SIZE (128 << 20)
 
-/* A scene that has no room for a fruit, or cannot hide one as asked, is begun again. */
+/* A scene that has no room for a fruit, or cannot hide one as asked, is begun again. The first may
+ * in the end stay as it is, since its labels are right all the same. */
+#define MAX_ATTEMPTS_FOR_ROOM 10
 #define MAX_ATTEMPTS 100
 
 /* Motion smears over no more than this share of the smallest pasted fruit. */
@@ -164,7 +166,7 @@ fruit_composer_draw (FruitComposer *self, guint32 index, GArray *labels, GError 
 {
   const guint32 scene = index / FRUIT_N_NOISES;
   g_autoptr (GRand) random =
-      g_rand_new_with_seed_array ((const guint32[]){ self->options.seed, scene, 0 }, 3);
+      g_rand_new_with_seed_array ((const guint32[]){ self->options.seed, scene }, 2);
 
   for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const FruitSample *sample = fruit_dataset_get (
@@ -180,7 +182,8 @@ fruit_composer_draw (FruitComposer *self, guint32 index, GArray *labels, GError 
         start_collage (self, background, sample->labels, random, &collage);
     const FruitPlan plan = make_plan (self, scene % FRUIT_N_SCENE_KINDS, random);
 
-    if (!fruit_arrange (&collage, &plan, random))
+    if (!fruit_arrange (&collage, &plan, random) &&
+        (plan.min_hidden > 0 || attempt < MAX_ATTEMPTS_FOR_ROOM))
       continue;
     fruit_collage_get_labels (&collage, labels);
     fruit_noise_add (&collage.frame, index % FRUIT_N_NOISES, find_max_smear (&collage), random);

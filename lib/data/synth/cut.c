@@ -176,7 +176,7 @@ cut (Patch *self, const Recipe *recipe, const GArray *strokes)
   for (int i = 0; i < n_pixels; i++)
     self->mask.pixels[i] &= FRUIT_MARK_OBJECT;
   fruit_mask_tidy (self->mask);
-  self->area = fruit_mask_measure (self->mask, &self->extent);
+  self->area = fruit_mask_measure (self->mask, 1, 1, &self->extent);
 
   const float fill = self->area / fruit_box_area (&self->box);
   return fill >= recipe->min_fill && fill <= recipe->max_fill &&

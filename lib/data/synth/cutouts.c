@@ -6,37 +6,22 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/numbers.h"
+#include "data/synth/mask.h"
 #include "image/picture.h"
 
 /* A PNG's text, with the light and the slack. */
 #define NOTE_KEY "tEXt::fruitdet"
 #define MAX_SLACK 2
 
-static FruitRect
-find_extent (const FruitFrame *frame)
-{
-  int left = frame->width, right = 0, top = frame->height, bottom = 0;
-
-  for (int y = 0; y < frame->height; y++) {
-    for (int x = 0; x < frame->width; x++) {
-      if (frame->planes[0][(gsize) y * frame->strides[0] + 4 * x + 3] == 0)
-        continue;
-      left = MIN (left, x);
-      right = MAX (right, x + 1);
-      top = MIN (top, y);
-      bottom = y + 1;
-    }
-  }
-  return (FruitRect){ left, top, right - left, bottom - top };
-}
-
 FruitCutout *
 fruit_cutout_new (GdkPixbuf *picture, int class)
 {
   FruitFrame frame = fruit_picture_get_frame (picture);
-  const FruitRect extent = find_extent (&frame);
+  const FruitMask alpha = { frame.planes[0] + 3, frame.width, frame.height };
+  FruitRect extent;
 
-  if (extent.width <= 0)
+  g_return_val_if_fail (frame.strides[0] == 4 * frame.width, NULL);
+  if (fruit_mask_measure (alpha, 4, 1, &extent) == 0)
     return NULL;
 
   const double scale = MIN ((double) FRUIT_MAX_CUTOUT_SIDE / MAX (extent.width, extent.height), 1);

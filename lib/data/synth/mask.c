@@ -60,13 +60,13 @@ fruit_mask_tidy (FruitMask self)
 }
 
 int
-fruit_mask_measure (FruitMask self, FruitRect *extent)
+fruit_mask_measure (FruitMask self, int step, int level, FruitRect *extent)
 {
   int left = self.width, right = 0, top = self.height, bottom = 0, area = 0;
 
   for (int y = 0; y < self.height; y++) {
     for (int x = 0; x < self.width; x++) {
-      if (!self.pixels[y * self.width + x])
+      if (self.pixels[((gsize) y * self.width + x) * step] < level)
         continue;
       left = MIN (left, x);
       right = MAX (right, x + 1);
@@ -75,7 +75,7 @@ fruit_mask_measure (FruitMask self, FruitRect *extent)
       area++;
     }
   }
-  *extent = (FruitRect){ left, top, right - left, bottom - top };
+  *extent = area ? (FruitRect){ left, top, right - left, bottom - top } : (FruitRect){ 0 };
   return area;
 }
 

@@ -1,6 +1,7 @@
 #include "data/synth/sprite.h"
 
 #include "base/numbers.h"
+#include "data/synth/mask.h"
 
 /* Shrinking takes up to this many samples a pixel along each axis. */
 #define MAX_SAMPLES 8
@@ -52,25 +53,6 @@ interpolate (const FruitCutout *cutout, int x, int y)
               mix (spread (texel[stride]), spread (texel[stride + 1]), x >> 8 & 255), y >> 8 & 255);
 }
 
-static FruitBox
-find_extent (const FruitSprite *self)
-{
-  const int width = self->place.width;
-  int left = width, right = 0, top = self->place.height, bottom = 0;
-
-  for (int y = 0; y < self->place.height; y++) {
-    for (int x = 0; x < width; x++) {
-      if (self->texels[y * width + x] >> 24 < 128)
-        continue;
-      left = MIN (left, x);
-      right = MAX (right, x + 1);
-      top = MIN (top, y);
-      bottom = y + 1;
-    }
-  }
-  return right > left ? (FruitBox){ left, top, right - left, bottom - top } : (FruitBox){ 0 };
-}
-
 FruitSprite
 fruit_sprite_new (const FruitCutout *cutout, FruitPose pose)
 {
@@ -103,7 +85,12 @@ fruit_sprite_new (const FruitCutout *cutout, FruitPose pose)
       self.texels[y * width + x] = gather (n == 1 ? sum : average (sum, n * n));
     }
   }
-  self.extent = find_extent (&self);
+
+  const FruitMask alpha = { (guint8 *) self.texels + (G_BYTE_ORDER == G_LITTLE_ENDIAN ? 3 : 0), width, height };
+  FruitRect extent;
+
+  fruit_mask_measure (alpha, sizeof *self.texels, 128, &extent);
+  self.extent = (FruitBox){ extent.x, extent.y, extent.width, extent.height };
   return self;
 }
 
