@@ -243,6 +243,24 @@ adopt (FruitMinCut *self, Cell *cell)
   }
 }
 
+/* Hands each cell's pull on to a neighbour, as far as their link allows. That changes no cut's cost
+ * against another's, and leaves a few large pulls for the trees in place of many small ones. */
+static void
+sweep (FruitMinCut *self, int direction)
+{
+  const int step = self->steps[direction];
+
+  for (Cell *cell = self->cells; cell + step < self->cells + self->n_cells; cell++) {
+    int *forth = &cell->spare[direction], *back = &cell[step].spare[opposite (direction)];
+    const int flow = CLAMP (cell->pull, -*back, *forth);
+
+    *forth -= flow;
+    *back += flow;
+    cell->pull -= flow;
+    cell[step].pull += flow;
+  }
+}
+
 static void
 plant_trees (FruitMinCut *self)
 {
@@ -259,6 +277,8 @@ plant_trees (FruitMinCut *self)
 void
 fruit_min_cut_solve (FruitMinCut *self)
 {
+  for (int d = 0; d < FRUIT_N_DIRECTIONS / 2; d++)
+    sweep (self, d);
   plant_trees (self);
   while (self->first_active) {
     Cell *cell = self->first_active;

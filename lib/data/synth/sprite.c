@@ -86,7 +86,8 @@ fruit_sprite_new (const FruitCutout *cutout, FruitPose pose)
     }
   }
 
-  const FruitMask alpha = { (guint8 *) self.texels + (G_BYTE_ORDER == G_LITTLE_ENDIAN ? 3 : 0), width, height };
+  const FruitMask alpha = { (guint8 *) self.texels + (G_BYTE_ORDER == G_LITTLE_ENDIAN ? 3 : 0),
+                            width, height };
   FruitRect extent;
 
   fruit_mask_measure (alpha, sizeof *self.texels, 128, &extent);
