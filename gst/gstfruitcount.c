@@ -148,7 +148,7 @@ end_pass (GstFruitCount *self, gboolean keeps_total)
 
 /* An application reads the total after the end of the stream. */
 static void
-gst_fruit_count_interrupt (GstFruitFilter *filter)
+gst_fruit_count_interrupt (GstFruitFilter *filter, gboolean has_ended)
 {
   end_pass (GST_FRUIT_COUNT (filter), TRUE);
 }

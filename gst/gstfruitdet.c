@@ -1,7 +1,8 @@
 /**
  * SECTION:element-fruitdet
  *
- * Finds fruit, and attaches a region of interest for each. The pixels are only read.
+ * Finds fruit, and attaches a region of interest for each. The pixels are only read. On a live
+ * source that it cannot keep up with, it passes frames on without looking at them.
  *
  * |[
  * gst-launch-1.0 fruittestsrc ! fruitdet classes=apple ! fruitoverlay ! videoconvert !
@@ -10,8 +11,13 @@
  */
 #include "gstfruitdet.h"
 
+#include <math.h>
+
 #include "base/cpu.h"
+#include "count/interval.h"
 #include "detect/detector.h"
+
+#define DEFAULT_MAX_DELAY 0.2
 
 enum {
   PROP_0,
@@ -20,6 +26,7 @@ enum {
   PROP_IOU_THRESHOLD,
   PROP_MAX_DETECTIONS,
   PROP_INFERENCE_INTERVAL,
+  PROP_MAX_DELAY,
   PROP_INPUT_SIZE,
   PROP_REGION,
   PROP_CLASSES,
@@ -32,8 +39,8 @@ enum {
 };
 
 typedef struct {
-  guint64 frames, inferred;
-  double seconds;
+  guint64 frames, inferred, late;
+  double seconds, delay;
   int input_size;
   FruitPrecision precision;
 } Stats;
@@ -43,6 +50,13 @@ struct _GstFruitDet {
 
   FruitDetector *detector;
   guint interval, frames_to_skip;
+  double max_delay;
+
+  /* All in seconds. A frame's age is how long ago, by the pipeline's clock, it was taken. */
+  gboolean knows_source, is_live;
+  double least_age;
+  double inferred_time, inferred_cost; /* of the last frame that the detector ran on */
+
   Stats stats; /* under the object lock */
 };
 
@@ -78,6 +92,7 @@ gst_fruit_det_configure (GstFruitFilter *filter, const GValue *settings, GError 
   g_clear_pointer (&self->detector, fruit_detector_free);
   self->detector = detector;
   self->interval = g_value_get_uint (&settings[PROP_INFERENCE_INTERVAL]);
+  self->max_delay = g_value_get_double (&settings[PROP_MAX_DELAY]);
   self->frames_to_skip = 0;
   GST_OBJECT_LOCK (self);
   self->stats.precision = fruit_precision_resolve (options.precision);
@@ -99,33 +114,105 @@ infer (GstFruitDet *self, GstBuffer *buffer, GError **error)
   return detections;
 }
 
+/* How much longer the frame has waited than the quickest did, which leaves the camera's and the
+ * network's own latency out. 0 unless the source is live. */
+static double
+measure_delay (GstFruitDet *self, const GstBuffer *buffer)
+{
+  const GstClockTime now = gst_element_get_current_running_time (GST_ELEMENT (self));
+
+  if (!self->knows_source) {
+    g_autoptr (GstQuery) query = gst_query_new_latency ();
+
+    self->is_live = FALSE;
+    self->least_age = INFINITY;
+    self->inferred_cost = 0;
+    self->knows_source = gst_pad_peer_query (GST_BASE_TRANSFORM_SINK_PAD (self), query);
+    if (self->knows_source)
+      gst_query_parse_latency (query, &self->is_live, NULL, NULL);
+  }
+  if (!self->is_live || !GST_CLOCK_TIME_IS_VALID (now) || !GST_BUFFER_PTS_IS_VALID (buffer))
+    return 0;
+
+  const double age = MAX ((double) now / GST_SECOND - self->parent.time, 0);
+  self->least_age = MIN (self->least_age, age);
+  return age - self->least_age;
+}
+
+/* Past the limit, the detector's share of the time shrinks as the delay grows: a half at twice the
+ * limit, and so on. So the delay settles, inferences stay evenly spaced, and a delay that is not
+ * the detector's doing never stops it altogether. */
+static gboolean
+is_too_late (const GstFruitDet *self, double delay)
+{
+  const double rest = fabs (self->parent.time - self->inferred_time);
+
+  return self->max_delay >= 0 && delay > self->max_delay &&
+         rest * MAX (self->max_delay, FRUIT_DEFAULT_FRAME_INTERVAL) < self->inferred_cost * delay;
+}
+
 static gboolean
 gst_fruit_det_process (GstFruitFilter *filter, GstBuffer *buffer, GError **error)
 {
   GstFruitDet *self = GST_FRUIT_DET (filter);
-  const double start = fruit_engine_now ();
+  const double start = fruit_engine_now (), delay = measure_delay (self, buffer);
+  const gboolean is_due = self->frames_to_skip == 0, is_late = is_due && is_too_late (self, delay);
   const FruitDetections skipped = { .width = filter->info.width, .height = filter->info.height };
-  const FruitDetections *detections =
-      self->frames_to_skip > 0 ? &skipped : infer (self, buffer, error);
+  const FruitDetections *detections = is_due && !is_late ? infer (self, buffer, error) : &skipped;
 
   if (!detections)
     return FALSE;
-  self->frames_to_skip = (detections->inferred ? self->interval : self->frames_to_skip) - 1;
   gst_fruit_meta_write_detections (buffer, &filter->info, detections);
+
+  const double cost = fruit_engine_now () - start;
+  if (detections->inferred) {
+    self->frames_to_skip = self->interval - 1;
+    self->inferred_time = filter->time;
+    self->inferred_cost = cost;
+  } else if (!is_due) {
+    self->frames_to_skip--;
+  }
 
   GST_OBJECT_LOCK (self);
   self->stats.frames++;
   self->stats.inferred += detections->inferred;
-  self->stats.seconds += fruit_engine_now () - start;
+  self->stats.late += is_late;
+  self->stats.seconds += cost;
+  self->stats.delay = delay;
   self->stats.input_size = fruit_detector_get_input_size (self->detector);
   GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
 
 static void
-gst_fruit_det_interrupt (GstFruitFilter *filter)
+gst_fruit_det_interrupt (GstFruitFilter *filter, gboolean has_ended)
 {
-  GST_FRUIT_DET (filter)->frames_to_skip = 0;
+  GstFruitDet *self = GST_FRUIT_DET (filter);
+
+  self->frames_to_skip = 0;
+  self->knows_source = FALSE;
+}
+
+/* Sinks are told of the delay, so that they do not drop its frames as late. */
+static gboolean
+gst_fruit_det_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
+{
+  GstClockTime least, most;
+  gboolean is_live;
+  double max_delay;
+
+  if (!GST_BASE_TRANSFORM_CLASS (gst_fruit_det_parent_class)->query (transform, direction, query))
+    return FALSE;
+  if (GST_QUERY_TYPE (query) != GST_QUERY_LATENCY)
+    return TRUE;
+
+  g_object_get (transform, "max-delay", &max_delay, NULL);
+  gst_query_parse_latency (query, &is_live, &least, &most);
+
+  const GstClockTime ours = is_live && max_delay > 0 ? (GstClockTime) (max_delay * GST_SECOND) : 0;
+  gst_query_set_latency (query, is_live, least + ours,
+                         GST_CLOCK_TIME_IS_VALID (most) ? most + ours : most);
+  return TRUE;
 }
 
 static void
@@ -134,14 +221,15 @@ gst_fruit_det_read (GstFruitFilter *filter, guint id, GValue *value)
   const Stats *stats = &GST_FRUIT_DET (filter)->stats;
 
   g_value_take_boxed (
-      value,
-      gst_structure_new ("fruitdet-stats", "frames", G_TYPE_UINT64, stats->frames, "inferred",
-                         G_TYPE_UINT64, stats->inferred, "skipped", G_TYPE_UINT64,
-                         stats->frames - stats->inferred, "inference-ms", G_TYPE_DOUBLE,
-                         1000 * stats->seconds / (double) MAX (stats->inferred, 1), "input-size",
-                         G_TYPE_INT, stats->input_size, "precision", G_TYPE_STRING,
-                         fruit_precision_name (stats->precision), "isa", G_TYPE_STRING,
-                         fruit_isa_name (fruit_isa_choose ()), NULL));
+      value, gst_structure_new ("fruitdet-stats", "frames", G_TYPE_UINT64, stats->frames,
+                                "inferred", G_TYPE_UINT64, stats->inferred, "skipped",
+                                G_TYPE_UINT64, stats->frames - stats->inferred, "skipped-late",
+                                G_TYPE_UINT64, stats->late, "delay-ms", G_TYPE_DOUBLE,
+                                1000 * stats->delay, "inference-ms", G_TYPE_DOUBLE,
+                                1000 * stats->seconds / (double) MAX (stats->inferred, 1),
+                                "input-size", G_TYPE_INT, stats->input_size, "precision",
+                                G_TYPE_STRING, fruit_precision_name (stats->precision), "isa",
+                                G_TYPE_STRING, fruit_isa_name (fruit_isa_choose ()), NULL));
 }
 
 static gboolean
@@ -150,6 +238,7 @@ gst_fruit_det_start (GstBaseTransform *transform)
   GST_OBJECT_LOCK (transform);
   GST_FRUIT_DET (transform)->stats = (Stats){ 0 };
   GST_OBJECT_UNLOCK (transform);
+  gst_fruit_det_interrupt (GST_FRUIT_FILTER (transform), FALSE);
   return GST_BASE_TRANSFORM_CLASS (gst_fruit_det_parent_class)->start (transform);
 }
 
@@ -189,6 +278,10 @@ gst_fruit_det_class_init (GstFruitDetClass *class)
     [PROP_INFERENCE_INTERVAL] = g_param_spec_uint ("inference-interval", "Inference interval",
                                                    "Run the detector on every Nth frame", 1,
                                                    G_MAXINT, 1, GST_FRUIT_SETTING),
+    [PROP_MAX_DELAY] = g_param_spec_double (
+        "max-delay", "Longest delay",
+        "Seconds that a live frame may wait before inference is skipped (-1 = never skip)", -1,
+        3600, DEFAULT_MAX_DELAY, GST_FRUIT_SETTING),
     [PROP_INPUT_SIZE] = g_param_spec_string (
         "input-size", "Input size", "The longest side that the network sees, in pixels, or auto",
         "auto", GST_FRUIT_SETTING),
@@ -223,6 +316,7 @@ gst_fruit_det_class_init (GstFruitDetClass *class)
       "Finds fruit and attaches a region of interest for each", FRUIT_AUTHORS);
   GST_BASE_TRANSFORM_CLASS (class)->start = gst_fruit_det_start;
   GST_BASE_TRANSFORM_CLASS (class)->stop = gst_fruit_det_stop;
+  GST_BASE_TRANSFORM_CLASS (class)->query = gst_fruit_det_query;
   filter_class->configure = gst_fruit_det_configure;
   filter_class->process = gst_fruit_det_process;
   filter_class->interrupt = gst_fruit_det_interrupt;

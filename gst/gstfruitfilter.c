@@ -2,9 +2,8 @@
 
 #include <math.h>
 
+#include "count/interval.h"
 #include "image/exposure.h"
-
-#define DEFAULT_FRAME_RATE 30
 
 #define GET_CLASS(self) ((GstFruitFilterClass *) G_OBJECT_GET_CLASS (self))
 
@@ -146,7 +145,7 @@ gst_fruit_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
   if ((GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP || GST_EVENT_TYPE (event) == GST_EVENT_EOS) &&
       !isnan (self->time)) {
     if (GET_CLASS (self)->interrupt)
-      GET_CLASS (self)->interrupt (self);
+      GET_CLASS (self)->interrupt (self, GST_EVENT_TYPE (event) == GST_EVENT_EOS);
     self->time = NAN;
   }
   return GST_BASE_TRANSFORM_CLASS (gst_fruit_filter_parent_class)->sink_event (transform, event);
@@ -166,7 +165,7 @@ time_of (const GstFruitFilter *self, const GstBuffer *buffer)
   if (isnan (self->time))
     return 0;
   return self->time + (self->info.fps_n > 0 ? (double) self->info.fps_d / self->info.fps_n
-                                            : 1.0 / DEFAULT_FRAME_RATE);
+                                            : FRUIT_DEFAULT_FRAME_INTERVAL);
 }
 
 static GstFlowReturn

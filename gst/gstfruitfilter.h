@@ -1,4 +1,4 @@
-/* What the four filters share: formats, frame times, and properties that change while playing.
+/* What the filters share: formats, frame times, and properties that change while playing.
  *
  * It is no GstVideoFilter, which drops late frames before they are counted, and maps for writing,
  * which copies every frame after a tee. */
@@ -26,7 +26,7 @@ G_BEGIN_DECLS
 #define GST_FRUIT_SETTING                                                                          \
   (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
 #define GST_FRUIT_READING (G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)
-#define GST_FRUIT_MAX_PROPERTIES 16
+#define GST_FRUIT_MAX_PROPERTIES 24
 
 #define GST_TYPE_FRUIT_FILTER (gst_fruit_filter_get_type ())
 #define GST_FRUIT_FILTER(object)                                                                   \
@@ -55,9 +55,9 @@ typedef struct {
   gboolean (*configure) (GstFruitFilter *self, const GValue *settings, GError **error);
   gboolean (*process) (GstFruitFilter *self, GstBuffer *buffer, GError **error);
 
-  /* Optional. The next frame does not follow from the last: there was a seek, or the stream ended.
+  /* Optional. The next frame does not follow from the last: the stream ended, or else was flushed.
    */
-  void (*interrupt) (GstFruitFilter *self);
+  void (*interrupt) (GstFruitFilter *self, gboolean has_ended);
   /* Optional. A property that is no setting, called with the lock held. */
   void (*read) (GstFruitFilter *self, guint id, GValue *value);
 } GstFruitFilterClass;

@@ -1,6 +1,7 @@
 #include "gstfruitcount.h"
 #include "gstfruitdet.h"
 #include "gstfruitoverlay.h"
+#include "gstfruitpublish.h"
 #include "gstfruittestsrc.h"
 #include "gstfruittrack.h"
 
@@ -13,6 +14,7 @@ plugin_init (GstPlugin *plugin)
   return gst_element_register (plugin, "fruitdet", GST_RANK_NONE, GST_TYPE_FRUIT_DET) &&
          gst_element_register (plugin, "fruittrack", GST_RANK_NONE, GST_TYPE_FRUIT_TRACK) &&
          gst_element_register (plugin, "fruitcount", GST_RANK_NONE, GST_TYPE_FRUIT_COUNT) &&
+         gst_element_register (plugin, "fruitpublish", GST_RANK_NONE, GST_TYPE_FRUIT_PUBLISH) &&
          gst_element_register (plugin, "fruitoverlay", GST_RANK_NONE, GST_TYPE_FRUIT_OVERLAY) &&
          gst_element_register (plugin, "fruittestsrc", GST_RANK_NONE, GST_TYPE_FRUIT_TEST_SRC);
 }

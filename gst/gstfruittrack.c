@@ -70,7 +70,7 @@ gst_fruit_track_process (GstFruitFilter *filter, GstBuffer *buffer, GError **err
 }
 
 static void
-gst_fruit_track_interrupt (GstFruitFilter *filter)
+gst_fruit_track_interrupt (GstFruitFilter *filter, gboolean has_ended)
 {
   fruit_tracker_reset (GST_FRUIT_TRACK (filter)->tracker);
 }

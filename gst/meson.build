@@ -5,15 +5,15 @@ gstreamer = [
 
 elements_library = static_library('elements',
   'gstfruitcount.c', 'gstfruitdet.c', 'gstfruitfilter.c', 'gstfruitmeta.c', 'gstfruitoverlay.c',
-  'gstfruitplugin.c', 'gstfruittestsrc.c', 'gstfruittrack.c',
+  'gstfruitplugin.c', 'gstfruitpublish.c', 'gstfruittestsrc.c', 'gstfruittrack.c',
   c_args: '-DFRUIT_AUTHORS="The fruitdet authors"',
-  dependencies: [report, gstreamer])
-elements = declare_dependency(link_with: elements_library, dependencies: [report, gstreamer],
+  dependencies: [publishing, gstreamer])
+elements = declare_dependency(link_with: elements_library, dependencies: [publishing, gstreamer],
   include_directories: include_directories('.'))
 
 plugin = shared_library('gstfruitdet',
   link_whole: elements_library,
-  dependencies: [report, gstreamer],
+  dependencies: [publishing, gstreamer],
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0')
 

@@ -15,8 +15,7 @@
   "videoconvert name=first ! videoflip video-direction=auto ! " QUEUE " ! "                        \
   "fruitdet name=detector ! fruittrack ! fruitcount name=counter message-interval=-1 ! "
 #define RECORDING                                                                                  \
-  QUEUE " ! fruitoverlay ! videoconvert ! videoscale add-borders=false ! "                         \
-        "video/x-raw,format=I420,width=[2,16384,2],height=[2,16384,2] ! "                          \
+  QUEUE " ! fruitoverlay ! " FRUIT_TO_ENCODER " ! "                                                \
         "x264enc speed-preset=veryfast pass=qual quantizer=23 bitrate=100000 ! h264parse ! "       \
         "mp4mux fragment-duration=1000 ! filesink name=sink"
 
@@ -135,8 +134,8 @@ play (Run *run, GError **error)
   return run->n_frames > 0 || fruit_fail (error, FORMAT, "no frame of it could be decoded");
 }
 
-static gboolean
-start_gstreamer (GError **error)
+gboolean
+fruit_gstreamer_start (GError **error)
 {
   if (gst_is_initialized ())
     return TRUE;
@@ -153,7 +152,7 @@ fruit_video_run (const FruitVideoJob *job, GError **error)
               .record = { job->path, .detections = &run.held.detections,
                           .counts = &run.held.counts } };
 
-  if (!start_gstreamer (error))
+  if (!fruit_gstreamer_start (error))
     return FALSE;
   run.pipeline = gst_parse_launch_full (job->out ? ANALYSIS RECORDING : ANALYSIS "fakesink", NULL,
                                         GST_PARSE_FLAG_FATAL_ERRORS, error);

@@ -3,11 +3,10 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "count/interval.h"
 #include "count/ledger.h"
 #include "count/level.h"
 #include "count/odometer.h"
-
-#define DEFAULT_INTERVAL (1 / 30.0f)
 
 /* A moving camera that sees nothing for longer may have passed fruit. */
 #define MAX_BLIND_SECONDS 0.5f
@@ -307,7 +306,7 @@ begin_inferred_frame (FruitCounter *self, const FruitDetections *detections, dou
   Pass *pass = &self->pass;
   const float dt = isnan (self->time)  ? 0
                    : time > self->time ? (float) (time - self->time)
-                                       : DEFAULT_INTERVAL;
+                                       : FRUIT_DEFAULT_FRAME_INTERVAL;
   const FruitPoint shift = { detections->shift_x / detections->width,
                              detections->shift_y / detections->height };
 

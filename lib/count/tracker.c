@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "count/flow.h"
+#include "count/interval.h"
 #include "count/motion.h"
 
-#define DEFAULT_INTERVAL (1 / 30.0f)
 #define MAX_INTERVAL 2.0f /* across a longer gap, the speed is forgotten */
 
 /* Evidence is a box's strength, plus a credit for being there, times the seconds that it stands
@@ -99,7 +99,7 @@ fruit_tracker_reset (FruitTracker *self)
   g_array_set_size (self->tracks, 0);
   fruit_flow_update (self->flow, NULL, NULL);
   self->time = NAN;
-  self->interval = DEFAULT_INTERVAL;
+  self->interval = FRUIT_DEFAULT_FRAME_INTERVAL;
   self->result.width = self->result.height = 0;
 }
 

@@ -1,8 +1,13 @@
 #include "report/record.h"
 
+#include <string.h>
+
 #include "base/box.h"
+#include "base/error.h"
 #include "base/json.h"
 #include "count/counter.h"
+#include "report/csv.h"
+#include "report/datetime.h"
 
 #define FRACTION_DECIMALS 6
 
@@ -94,6 +99,37 @@ append_counts (GString *json, const FruitCounts *counts)
     append_number (json, ",\"mass\":", counts->mass, 3);
 }
 
+static const char *
+type_of (const FruitStamp *stamp)
+{
+  return stamp->ends_pass ? "pass" : "count";
+}
+
+static void
+append_stamp (GString *json, const FruitStamp *stamp)
+{
+  g_autofree char *time = fruit_time_format_utc (stamp->time),
+                  *started = fruit_time_format_utc (stamp->started),
+                  *date = fruit_time_format_local (stamp->time, "%F");
+  const char *const members[][2] = {
+    { ",\"type\":", type_of (stamp) },
+    { ",\"time\":", time },
+    { ",\"date\":", date },
+    { ",\"block\":", stamp->place.block },
+    { ",\"row\":", stamp->place.row },
+    { ",\"side\":", stamp->place.side },
+    { ",\"footage\":", stamp->footage },
+    { ",\"started\":", started },
+    { ",\"pass_id\":", stamp->pass_id },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (members); i++) {
+    if (members[i][1])
+      append_string (json, members[i][0], members[i][1]);
+  }
+  append_number (json, ",\"sequence\":", (double) stamp->sequence, 0);
+}
+
 void
 fruit_record_append_json (const FruitRecord *self, GString *json)
 {
@@ -101,6 +137,8 @@ fruit_record_append_json (const FruitRecord *self, GString *json)
 
   append_number (json, "{\"version\":", FRUIT_RECORD_VERSION, 0);
   append_string (json, ",\"source\":", self->source);
+  if (self->stamp)
+    append_stamp (json, self->stamp);
   g_string_append_printf (json, ",\"frame\":%" G_GUINT64_FORMAT ",\"timestamp\":%" G_GUINT64_FORMAT,
                           self->frame, self->timestamp);
   append_number (json, ",\"resolution\":{\"width\":", detections->width, 0);
@@ -108,6 +146,10 @@ fruit_record_append_json (const FruitRecord *self, GString *json)
   append_flag (json, "},\"inferred\":", detections->inferred);
   append_flag (json, ",\"truncated\":", detections->truncated);
   append_counts (json, self->counts);
+  if (self->omits_objects) {
+    g_string_append (json, "}\n");
+    return;
+  }
 
   g_string_append (json, ",\"objects\":[");
   for (guint i = 0, n_shown = 0; i < detections->n_objects; i++) {
@@ -118,4 +160,78 @@ fruit_record_append_json (const FruitRecord *self, GString *json)
     append_object (json, detections, i);
   }
   g_string_append (json, "]}\n");
+}
+
+void
+fruit_record_append_csv (const FruitRecord *self, GString *csv)
+{
+  const FruitStamp *stamp = self->stamp;
+  const FruitCounts *counts = self->counts;
+  g_autofree char *time = fruit_time_format_utc (stamp->time),
+                  *date = fruit_time_format_local (stamp->time, "%F");
+  const char *const names[] = { self->source, stamp->place.block, stamp->place.row,
+                                stamp->place.side };
+
+  g_string_append_printf (csv, "%d,%s,%s,%s,", FRUIT_RECORD_VERSION, type_of (stamp), time, date);
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++) {
+    fruit_csv_append_text (csv, names[i] ? names[i] : "");
+    g_string_append_c (csv, ',');
+  }
+  g_string_append_printf (csv, "%s,%u,%" G_GUINT64_FORMAT ",%s", stamp->pass_id, counts->pass,
+                          stamp->sequence, fruit_kind_name (counts->kind));
+  append_flag (csv, ",", counts->complete);
+  append_number (csv, ",", counts->count, 0);
+  if (counts->known) {
+    append_number (csv, ",", counts->total, 0);
+    append_number (csv, ",", counts->estimate, 1);
+  }
+  g_string_append (csv, counts->known ? "," : ",,,");
+  if (counts->mass > 0)
+    append_number (csv, "", counts->mass, 3);
+  g_string_append_c (csv, '\n');
+}
+
+static char *
+tidy_name (const char *name)
+{
+  g_autofree char *tidy = g_strstrip (g_strdup (name ? name : ""));
+
+  return *tidy ? g_steal_pointer (&tidy) : NULL;
+}
+
+void
+fruit_place_set (FruitPlace *self, const char *block, const char *row, const char *side)
+{
+  const FruitPlace place = { tidy_name (block), tidy_name (row), tidy_name (side) };
+
+  while (place.row && place.row[0] == '0' && g_ascii_isdigit (place.row[1]))
+    memmove (place.row, place.row + 1, strlen (place.row));
+  fruit_place_clear (self);
+  *self = place;
+}
+
+void
+fruit_place_clear (FruitPlace *self)
+{
+  g_clear_pointer (&self->block, g_free);
+  g_clear_pointer (&self->row, g_free);
+  g_clear_pointer (&self->side, g_free);
+}
+
+gboolean
+fruit_name_check (const char *name, const char *what, GError **error)
+{
+  if (name && (strlen (name) > FRUIT_MAX_NAME || !g_utf8_validate (name, -1, NULL) ||
+               g_regex_match_simple ("\\p{Cc}", name, 0, 0)))
+    return fruit_fail (error, SETTING, "%s must be one line of text, of at most %d bytes", what,
+                       FRUIT_MAX_NAME);
+  return TRUE;
+}
+
+char *
+fruit_name_escape (const char *name)
+{
+  g_autofree char *escaped = g_uri_escape_string (name, NULL, TRUE);
+
+  return *escaped == '.' ? g_strconcat ("%2E", escaped + 1, NULL) : g_steal_pointer (&escaped);
 }

@@ -1,9 +1,27 @@
-/* What is reported about one frame, and its JSON form (docs/metadata.md). */
+/* What is reported about one frame, as JSON (docs/metadata.md) or CSV (docs/publishing.md). */
 #pragma once
 
 #include <fruitdet/counter.h>
 
 #define FRUIT_RECORD_VERSION 1
+
+/* Of a source, block, row or side, in bytes: escaped, it still fits a file name. */
+#define FRUIT_MAX_NAME 80
+
+/* Where in the orchard a count was made. Each part may be NULL. */
+typedef struct {
+  char *block, *row, *side;
+} FruitPlace;
+
+/* What a published record adds, so that it can be filed, and a repeat told from news. */
+typedef struct {
+  gboolean ends_pass;
+  const char *pass_id;  /* unique among all passes anywhere */
+  guint64 sequence;     /* within the pass, from 1 */
+  gint64 time, started; /* of the frame and of the pass, in microseconds since 1970 */
+  const char *footage;  /* a key for the video that was counted, or NULL */
+  FruitPlace place;
+} FruitStamp;
 
 typedef struct {
   const char *source;
@@ -11,7 +29,27 @@ typedef struct {
   guint64 timestamp; /* in nanoseconds from the start of the stream */
   const FruitDetections *detections;
   const FruitCounts *counts;
+  const FruitStamp *stamp; /* or NULL */
+  gboolean omits_objects;
 } FruitRecord;
 
-/* One line, with its line break. */
+#define FRUIT_RECORD_CSV_HEADER                                                                    \
+  "version,type,time,date,source,block,row,side,pass_id,pass,sequence,kind,complete,count,total,"  \
+  "estimate,mass\n"
+
+/* One line, with its line break. CSV needs a stamp. */
 void fruit_record_append_json (const FruitRecord *self, GString *json);
+void fruit_record_append_csv (const FruitRecord *self, GString *csv);
+
+/* Copies the names without the blanks around them, and a row's number without leading zeros, so
+ * that one row has one spelling. An empty name becomes NULL. */
+void fruit_place_set (FruitPlace *self, const char *block, const char *row, const char *side);
+void fruit_place_clear (FruitPlace *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (FruitPlace, fruit_place_clear)
+
+/* Refuses a name that is too long, or has control characters. NULL passes. */
+gboolean fruit_name_check (const char *name, const char *what, GError **error);
+
+/* The name as one part of a path or an MQTT topic, in percent-encoding. */
+char *fruit_name_escape (const char *name);
