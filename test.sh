@@ -4,6 +4,6 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/scripts/setup.sh"
 
-install_packages python3 ffmpeg
+install_packages python3 ffmpeg openssl libgstrtspserver-1.0-dev
 build build all
 run_tests build "$@"

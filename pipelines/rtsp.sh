@@ -6,5 +6,5 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 (($# == 1 || $# == 2)) || usage
-run_pipeline live "${2:-}" rtspsrc location="$1" latency=200 ! application/x-rtp,media=video \
-  ! decodebin
+choose_camera "$1"
+run_pipeline live "${2:-}" "${camera[@]}"

@@ -1,6 +1,7 @@
 #include "report/datetime.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/error.h"
 
@@ -45,4 +46,26 @@ fruit_time_parse (const char *text, const char *what, gint64 *time, GError **err
                        what, text);
   *time = g_date_time_to_unix (parsed) * G_USEC_PER_SEC + g_date_time_get_microsecond (parsed);
   return TRUE;
+}
+
+gboolean
+fruit_time_check_zone (const char *name, GError **error)
+{
+  g_autoptr (GTimeZone) zone = g_time_zone_new_identifier (name);
+
+  /* GLib also takes UTC+2, which POSIX reads as two hours behind. */
+  if (!zone || !g_regex_match_simple ("^(UTC|\\w+/[\\w/+-]+)$", name, 0, 0))
+    return fruit_fail (error, SETTING,
+                       "'%s' is no time zone; 'timedatectl list-timezones' has names such as "
+                       "Europe/Rome",
+                       name);
+  return TRUE;
+}
+
+void
+fruit_time_set_zone (const char *name)
+{
+  if (name)
+    g_setenv ("TZ", name, TRUE);
+  tzset ();
 }

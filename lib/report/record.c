@@ -231,7 +231,7 @@ fruit_name_check (const char *name, const char *what, GError **error)
 char *
 fruit_name_escape (const char *name)
 {
-  g_autofree char *escaped = g_uri_escape_string (name, NULL, TRUE);
+  g_autofree char *escaped = g_uri_escape_string (name, " ", TRUE);
 
   return *escaped == '.' ? g_strconcat ("%2E", escaped + 1, NULL) : g_steal_pointer (&escaped);
 }

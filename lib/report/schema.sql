@@ -25,7 +25,7 @@ CREATE TABLE passes (
   edited INTEGER NOT NULL DEFAULT 0, -- a person's labels, which no record overwrites
   discarded INTEGER NOT NULL DEFAULT 0
 );
-CREATE INDEX passes_by_time ON passes (kind, started);
+CREATE INDEX passes_by_time ON passes (kind, date, started);
 CREATE INDEX passes_by_footage ON passes (footage) WHERE footage IS NOT NULL;
 CREATE INDEX passes_unfinished ON passes (source) WHERE NOT finished;
 
@@ -34,7 +34,7 @@ CREATE VIEW usable_passes AS
 SELECT * FROM passes
 WHERE kind = 'moving' AND finished AND complete AND NOT discarded AND row IS NOT NULL;
 CREATE INDEX passes_usable
-ON passes (block, row, started, side, date, total, estimate, mass, kind, finished, complete, discarded)
+ON passes (block, row, date, started, side, total, estimate, mass, kind, finished, complete, discarded)
 WHERE kind = 'moving' AND finished AND complete AND NOT discarded AND row IS NOT NULL;
 
 -- The latest three million records. They expire by number, so that no clock can empty the table.
@@ -176,8 +176,9 @@ CREATE TRIGGER replace_footage AFTER UPDATE OF finished ON passes
 WHEN NEW.finished AND NEW.footage IS NOT NULL AND NEW.complete >= ifnull (
   (SELECT max (complete) FROM passes WHERE footage = NEW.footage AND id != NEW.id AND finished), 0)
 BEGIN
-  UPDATE passes SET (block, row, side, fruit, discarded, edited) = (
-    SELECT block, row, side, fruit, discarded, 1 FROM passes
+  UPDATE passes SET (block, row, side, fruit, discarded, edited, date) = (
+    SELECT block, row, side, fruit, discarded, 1, iif (started = NEW.started, date, NEW.date)
+    FROM passes
     WHERE footage = NEW.footage AND edited ORDER BY id DESC)
   WHERE id = NEW.id AND EXISTS (SELECT 1 FROM passes WHERE footage = NEW.footage AND edited);
   DELETE FROM passes WHERE footage = NEW.footage AND id != NEW.id;

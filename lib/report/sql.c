@@ -16,8 +16,8 @@ check (sqlite3 *db, int status, GError **error)
   return FALSE;
 }
 
-static gboolean
-run_script (sqlite3 *db, const char *script, GError **error)
+gboolean
+fruit_sql_run_script (sqlite3 *db, const char *script, GError **error)
 {
   return check (db, sqlite3_exec (db, script, NULL, NULL, NULL), error);
 }
@@ -81,15 +81,15 @@ fruit_sql_get_int (sqlite3 *db, const char *sql)
 gboolean
 fruit_sql_begin (sqlite3 *db, GError **error)
 {
-  return run_script (db, "BEGIN IMMEDIATE", error);
+  return fruit_sql_run_script (db, "BEGIN IMMEDIATE", error);
 }
 
 gboolean
 fruit_sql_end (sqlite3 *db, gboolean ok, GError **error)
 {
-  if (ok && run_script (db, "COMMIT", error))
+  if (ok && fruit_sql_run_script (db, "COMMIT", error))
     return TRUE;
-  run_script (db, "ROLLBACK", NULL);
+  fruit_sql_run_script (db, "ROLLBACK", NULL);
   return FALSE;
 }
 
@@ -108,7 +108,7 @@ lay_out (sqlite3 *db, const FruitSqlFormat *format, GError **error)
                        format->application_id, format->version);
 
   return fruit_sql_begin (db, error) &&
-         fruit_sql_end (db, !is_blank (db) || run_script (db, script, error), error);
+         fruit_sql_end (db, !is_blank (db) || fruit_sql_run_script (db, script, error), error);
 }
 
 static gboolean
@@ -141,9 +141,10 @@ fruit_sql_open (const char *path, const FruitSqlFormat *format, gboolean creates
   }
   sqlite3_busy_timeout (db, BUSY_MILLISECONDS);
   /* With a write-ahead log, readers and the writer never wait for each other. */
-  if (!run_script (db, "PRAGMA synchronous = FULL", error) ||
+  if (!fruit_sql_run_script (db, "PRAGMA synchronous = FULL", error) ||
       (is_blank (db) && !lay_out (db, format, error)) || !check_format (db, path, format, error) ||
-      !run_script (db, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608", error))
+      !fruit_sql_run_script (db, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608",
+                             error))
     return NULL;
   return g_steal_pointer (&db);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <math.h>
 #include <sqlite3.h>
 
 /* What tells one kind of database file, and one version of it, from another. */
@@ -22,6 +23,9 @@ sqlite3_stmt *fruit_sql_prepare (sqlite3 *db, GError **error, const char *sql, c
                                  ...);
 gboolean fruit_sql_run (sqlite3 *db, GError **error, const char *sql, const char *types, ...);
 
+/* Any number of statements, without parameters. */
+gboolean fruit_sql_run_script (sqlite3 *db, const char *script, GError **error);
+
 /* Whether there is another row. FALSE without an error is the end. */
 gboolean fruit_sql_step (sqlite3_stmt *statement, GError **error);
 
@@ -32,6 +36,15 @@ static inline const char *
 fruit_sql_text (sqlite3_stmt *statement, int column)
 {
   return (const char *) sqlite3_column_text (statement, column);
+}
+
+/* NAN for NULL. */
+static inline double
+fruit_sql_number (sqlite3_stmt *statement, int column)
+{
+  return sqlite3_column_type (statement, column) == SQLITE_NULL
+             ? NAN
+             : sqlite3_column_double (statement, column);
 }
 
 /* Ending commits if `ok`, and otherwise, or if that fails, rolls back and is FALSE. */

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""run.py FILE: runs a unittest file and reports in TAP, so that Meson counts what was skipped."""
+"""run.py FILE [NAME...]: runs unittest cases and reports in TAP, so that Meson counts skips."""
 
 import sys
 import unittest
@@ -17,9 +17,10 @@ class TapResult(unittest.TestResult):
         print(f"{'not ok' if problems else 'ok'} {self.testsRun} {test.id()}{skips}", flush=True)
 
 
-def main(path):
+def main(path, names):
     sys.path[:0] = [str(path.parent), str(Path(__file__).parents[1])]
     result = TapResult()
+    unittest.defaultTestLoader.testNamePatterns = [f"*{name}*" for name in names] or None
     unittest.defaultTestLoader.loadTestsFromModule(__import__(path.stem)).run(result)
     print(f"1..{result.testsRun}")
     for test, trace in result.failures + result.errors:
@@ -28,4 +29,4 @@ def main(path):
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve()))
+    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:]))
