@@ -25,7 +25,7 @@ CREATE TABLE passes (
   edited INTEGER NOT NULL DEFAULT 0, -- a person's labels, which no record overwrites
   discarded INTEGER NOT NULL DEFAULT 0
 );
-CREATE INDEX passes_by_time ON passes (kind, date, started);
+CREATE INDEX passes_by_time ON passes (date, started) WHERE kind = 'moving';
 CREATE INDEX passes_by_footage ON passes (footage) WHERE footage IS NOT NULL;
 CREATE INDEX passes_unfinished ON passes (source) WHERE NOT finished;
 

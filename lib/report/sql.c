@@ -131,7 +131,9 @@ fruit_sql_open (const char *path, const FruitSqlFormat *format, gboolean creates
 {
   g_autoptr (sqlite3) db = NULL;
 
-  if (sqlite3_open_v2 (path, &db, SQLITE_OPEN_READWRITE | (creates ? SQLITE_OPEN_CREATE : 0),
+  if (sqlite3_open_v2 (path, &db,
+                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                           (creates ? SQLITE_OPEN_CREATE : 0),
                        NULL) != SQLITE_OK) {
     const int cause = sqlite3_system_errno (db);
 

@@ -13,7 +13,7 @@ typedef struct {
 } FruitSqlFormat;
 
 /* Gives an empty or, with `creates`, missing file the schema, and refuses a foreign or newer one.
- * Each commit on the connection reaches the disk. */
+ * The connection is for one thread at a time, and each commit on it reaches the disk. */
 sqlite3 *fruit_sql_open (const char *path, const FruitSqlFormat *format, gboolean creates,
                          GError **error);
 
