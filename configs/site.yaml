@@ -2,6 +2,7 @@
 version: 1
 name: Hillside Farm
 timezone: Europe/Rome
+# data: /var/lib/fruitdet
 
 dashboard:
   listen: 127.0.0.1:8080

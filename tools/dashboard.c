@@ -25,9 +25,8 @@ fruit_command_dashboard (GStrv *arguments, GError **error)
       !fruit_dashboard_adopt_timezone (options.operands[0], error))
     return FALSE;
 
-  GPtrArray names = { (gpointer *) hosts, hosts ? g_strv_length (hosts) : 0 };
   FruitAccess *access =
-      fruit_access_new (&(FruitAccessOptions){ listen, password_file, &names }, error);
+      fruit_access_new (&(FruitAccessOptions){ listen, password_file, hosts }, error);
   g_autoptr (FruitDashboard) dashboard =
       access ? fruit_dashboard_start (options.operands[0], access, NULL, error) : NULL;
 

@@ -34,10 +34,14 @@ is_at_work (gpointer site)
   return fruit_site_poll (site);
 }
 
+/* A signal is how live cameras end, but it leaves videos uncounted. */
 static gboolean
-wait_for (FruitSite *site, GError **error)
+wait_for (FruitSite *site, const FruitSiteConfig *config, gboolean is_live, GError **error)
 {
-  return fruit_service_run (is_at_work, site) || fruit_site_check_outcome (site, error);
+  if (fruit_service_run (is_at_work, site))
+    return is_live || fruit_fail (error, LIMIT, "stopped before the end");
+  fruit_log (NULL, "To see the yield: fruitdet dashboard %s", config->database);
+  return fruit_site_check_outcome (site, error);
 }
 
 static gboolean
@@ -93,7 +97,7 @@ run_site (FruitSiteConfig *config, const Choices *choices, GError **error)
       is_all_footage ? NULL
                      : fruit_dashboard_start (config->database, g_steal_pointer (&access),
                                               fruit_site_get_cameras (site), error);
-  return (dashboard || is_all_footage) && wait_for (site, error);
+  return (dashboard || is_all_footage) && wait_for (site, config, !is_all_footage, error);
 }
 
 /* Without --camera, videos get the site's defaults. */
@@ -139,7 +143,7 @@ import_footage (const FruitSiteConfig *config, const Choices *choices, char **op
   camera.overrides_edits = place->block || place->row || place->side;
 
   g_autoptr (FruitSite) site = fruit_site_import (config, &camera, paths, error);
-  return site && wait_for (site, error);
+  return site && wait_for (site, config, FALSE, error);
 }
 
 static gboolean

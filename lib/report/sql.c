@@ -29,6 +29,7 @@ prepare (sqlite3 *db, GError **error, const char *sql, const char *types, va_lis
 
   if (!check (db, sqlite3_prepare_v2 (db, sql, -1, &statement, NULL), error))
     return NULL;
+  /* NOLINTBEGIN(clang-analyzer-valist.*): it overlooks va_start() in all but its first file */
   for (int i = 0; types[i]; i++) {
     if (types[i] == 's')
       sqlite3_bind_text (statement, i + 1, va_arg (*values, const char *), -1, SQLITE_TRANSIENT);
@@ -37,6 +38,7 @@ prepare (sqlite3 *db, GError **error, const char *sql, const char *types, va_lis
     else
       sqlite3_bind_double (statement, i + 1, va_arg (*values, double));
   }
+  /* NOLINTEND(clang-analyzer-valist.*) */
   return statement;
 }
 

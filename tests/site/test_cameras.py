@@ -95,6 +95,7 @@ class Network(SiteTest):
         for i in range(len(sources)):
             site.wait_for_camera((lambda now: now["trouble"]) if i > 1 else is_online, i)
 
+        self.assertIn("refuses the user name", site.api("cameras")[2]["trouble"])
         pages = [call(f"{site.url}/{path}").body for path in ("api/cameras", "metrics")]
         self.assertEqual(site.stop(), 0)
         files = [site.path, self.folder / "records.jsonl", self.database, *self.recordings()]
@@ -151,7 +152,8 @@ class Recordings(SiteTest):
         self.assertEqual(n_frames, round(seconds * 15) + 1)
 
     def test_other_formats_are_kept_as_they_come(self):
-        source = f"{orchard('num-buffers=20')} ! jpegenc"
+        # Like a camera's MJPEG over HTTP, this does not state its size.
+        source = f"{orchard('num-buffers=20')} ! jpegenc ! multipartmux ! multipartdemux"
         site = self.run_site({"source": source, "record": "both", "rotate": 90})
         self.assertEqual(site.wait(), 0, site.log)
         shown = ["-show_entries", "stream=codec_name,width", "-of", "csv=p=0"]
@@ -167,7 +169,7 @@ class Passes(SiteTest):
         )
 
         def drive(action, **place):
-            site.wait_for_camera(lambda now: now["kind"] == "moving" and now["total"] > 15)
+            site.wait_for_camera(lambda now: now["kind"] == "moving" and now["moved"])
             return site.api(f"passes/{action}", {"camera": "one"} | place)
 
         self.assertTrue(drive("start", block="A", row="02", side="left")["driven"])
@@ -197,6 +199,19 @@ class Passes(SiteTest):
             ],
         )
         self.assertEqual(row["seen"], stored[1]["total"] + stored[2]["total"])
+
+    def test_a_pass_that_stood_still_or_was_cancelled_does_not_count(self):
+        parked = {"name": "parked", "source": orchard("is-live=true speed=0")}
+        site = self.run_site({"source": LIVE, "record": "none"}, parked)
+        for index, (name, complete) in enumerate([("one", False), ("parked", True)]):
+            wait_for(lambda name=name: site.api("passes/start", {"camera": name, "row": 1}), name)
+            site.wait_for_camera(
+                lambda now: now["total"] and now["moved"] != (now["name"] == "parked"), index
+            )
+            ended = site.api("passes/end", {"camera": name, "complete": complete})
+            self.assertFalse(ended["last_complete"])
+        self.assertEqual(len(site.api("passes?row=1")), 2)
+        self.assertEqual(site.api("yield/rows"), [])
 
     def test_a_broken_camera_fails_alone(self):
         site = self.run_site(

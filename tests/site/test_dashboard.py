@@ -6,9 +6,11 @@ import os
 import random
 import re
 import uuid
+from contextlib import closing
+from http.client import HTTPConnection
 
 from support.product import ROOT, launch, run
-from support.services import SiteTest, call, needs_promtool, orchard
+from support.services import SiteTest, call, needs_promtool, orchard, wait_for
 
 
 class DashboardTest(SiteTest):
@@ -225,6 +227,14 @@ class Access(DashboardTest):
             self.assertEqual(status("äpfel: 1234", path), 401)
             self.assertEqual(status("äpfel: 12345", path, Host="farm.example"), 200)
         self.assertIn(429, [status(guess) for guess in range(70)])
+
+    def test_clients_that_leave_hold_no_descriptors(self):
+        server = self.serve("dashboard", self.database)
+        for _ in range(100):
+            with closing(HTTPConnection(server.url.removeprefix("http://"))) as connection:
+                connection.request("GET", "/api/site")
+                self.assertIn(b"today", connection.getresponse().read())
+        wait_for(lambda: len(os.listdir(f"/proc/{server.process.pid}/fd")) < 30, "them to close")
 
     def test_needs_a_database(self):
         self.assert_fails("gone.db: No such file", "dashboard", self.folder / "gone.db")

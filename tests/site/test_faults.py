@@ -28,7 +28,7 @@ class Faults(SiteTest):
     def drive(self, site, row):
         """Returns the least that the pass can have counted."""
         wait_for(lambda: site.api("passes/start", {"camera": "one", "row": row}), "a picture")
-        total = site.wait_for_camera(lambda now: now["total"])["total"]
+        total = site.wait_for_camera(lambda now: now["moved"])["total"]
         site.api("passes/end", {"camera": "one"})
         return total
 

@@ -62,6 +62,16 @@ class Footage(SiteTest):
             "cannot all be the pass", "run", self.site, self.folder / "card", "--row", 1
         )
 
+    def test_sound_first_and_frames_that_share_a_time(self):
+        video, uneven = self.film("a.mp4"), self.folder / "uneven.mkv"
+        inputs = ["-f", "lavfi", "-i", "sine=d=1", "-i", video, "-map", 0, "-map", 1]
+        pairs = ["-bsf:v", "setts=ts=trunc(N/2)*133", "-c:v", "mjpeg", "-enc_time_base:v", "1/1000"]
+        run("ffmpeg", *inputs, *pairs, "-fps_mode", "passthrough", uneven)
+        _, log = self.count(uneven)
+        self.assertEqual([play(path)[0] for path in self.recordings()], [20], log)
+        run("ffmpeg", *inputs[:4], self.folder / "sound.mp4")
+        self.assert_fails("holds no video", "run", self.site, self.folder / "sound.mp4")
+
     def test_bad_arguments_are_named(self):
         self.assert_fails("year-month-day", "run", self.site, "--date", "01/02/2025")
         self.assert_fails("year-month-day", "run", self.site, "--date", "2025-02-30")

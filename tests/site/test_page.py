@@ -65,6 +65,7 @@ class Page(SiteTest):
             browser.act(f"//option[. = '{side}']", "click")
             browser.click("Start pass")
             self.wait_until("Number(document.querySelector('.tally strong')?.innerText) > 20")
+            site.wait_for_camera(lambda now: now["moved"])
             browser.click("End pass")
         browser.wait_for_text("Start pass")
         right, left = (each for each in site.api("passes") if each["row"])

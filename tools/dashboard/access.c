@@ -75,7 +75,7 @@ FruitAccess *
 fruit_access_new (const FruitAccessOptions *options, GError **error)
 {
   g_autoptr (FruitAccess) self = g_new0 (FruitAccess, 1);
-  const guint n_hosts = options->hosts ? options->hosts->len : 0;
+  const guint n_hosts = options->hosts ? g_strv_length (options->hosts) : 0;
 
   self->hosts = g_ptr_array_new_with_free_func (g_free);
   self->trusted = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -95,7 +95,7 @@ fruit_access_new (const FruitAccessOptions *options, GError **error)
     g_ptr_array_add (self->hosts, g_strconcat (g_get_host_name (), ".local", NULL));
   }
   for (guint i = 0; i < n_hosts; i++)
-    g_ptr_array_add (self->hosts, g_strdup (options->hosts->pdata[i]));
+    g_ptr_array_add (self->hosts, g_strdup (options->hosts[i]));
   return g_steal_pointer (&self);
 }
 

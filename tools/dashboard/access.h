@@ -9,7 +9,7 @@
 typedef struct {
   const char *listen; /* [address:]port */
   const char *password_file;
-  GPtrArray *hosts; /* further names by which it is reached */
+  GStrv hosts; /* further names by which it is reached */
 } FruitAccessOptions;
 
 typedef struct FruitAccess FruitAccess;

@@ -50,6 +50,9 @@ append_pass (GString *json, const FruitAnalysisStatus *analysis)
   add_number (json, "count", counts ? (double) counts->count : NAN);
   add_number (json, "total", counts && counts->known ? (double) counts->total : NAN);
   add_flag (json, "complete", !analysis->has_gap && (!counts || counts->complete));
+  add_flag (json, "moved", analysis->has_moved);
+  add_number (json, "last_total", analysis->last_total);
+  add_flag (json, "last_complete", analysis->was_complete);
 }
 
 static void
@@ -168,6 +171,7 @@ static gboolean
 change_pass (FruitRequest *request, const FruitPlace *next, GError **error)
 {
   FruitCamera *camera = fruit_request_find_camera (request, error);
+  const gboolean is_abandoned = g_strcmp0 (fruit_request_get (request, "complete"), "0") == 0;
   g_autoptr (GError) refusal = NULL;
 
   if (!camera)
@@ -175,7 +179,7 @@ change_pass (FruitRequest *request, const FruitPlace *next, GError **error)
 
   FruitAnalysis *analysis = fruit_camera_get_analysis (camera);
   if (next ? !fruit_analysis_start_pass (analysis, next, &refusal)
-           : !fruit_analysis_end_pass (analysis, &refusal))
+           : !fruit_analysis_end_pass (analysis, is_abandoned, &refusal))
     return fruit_http_fail (error, CONFLICT, "%s", refusal->message);
 
   GString *json = g_string_new (NULL);

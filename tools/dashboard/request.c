@@ -33,7 +33,6 @@ describe (const char *name)
     { "complete", TYPE_FLAG },
     { "discarded", TYPE_FLAG },
     { "id", TYPE_WHOLE, 0, 1e15 },
-    { "pass", TYPE_WHOLE, 0, 1e15 },
     { "limit", TYPE_WHOLE, 1, 1e7 },
     { "offset", TYPE_WHOLE, 0, 1e7 },
     { "rows", TYPE_WHOLE, 1, FRUIT_MAX_ROWS },
@@ -53,11 +52,12 @@ describe (const char *name)
 static char *
 check_number (const Parameter *parameter, const char *value, GError **error)
 {
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
   double number;
 
   if (fruit_parse_numbers (value, &number, 1) == 1 && number >= parameter->low &&
       number <= parameter->high && (parameter->type == TYPE_NUMBER || number == floor (number)))
-    return g_strdup (value);
+    return g_strdup (g_ascii_dtostr (text, sizeof text, number));
   (void) fruit_fail (error, SETTING, "%s must be a %snumber from %g to %g, not '%s'",
                      parameter->name, parameter->type == TYPE_WHOLE ? "whole " : "", parameter->low,
                      parameter->high, value);
@@ -198,6 +198,8 @@ respond (SoupServerMessage *message, guint status, const char *type, GBytes *bod
 
   soup_server_message_set_status (message, status, NULL);
   soup_message_headers_replace (headers, "Content-Type", type);
+  /* libsoup 3.2 never releases a connection that the client closes between two requests. */
+  soup_message_headers_replace (headers, "Connection", "close");
   soup_message_headers_replace (headers, "Cache-Control", "no-store");
   soup_message_headers_replace (headers, "X-Content-Type-Options", "nosniff");
   soup_message_headers_replace (headers, "Cross-Origin-Resource-Policy", "same-origin");

@@ -78,7 +78,7 @@ static const Route routes[] = {
     "SELECT * FROM pass_list WHERE (total > 0 OR row IS NOT NULL) AND "
     MATCH (camera) " AND " MATCH (block) " AND " MATCH (row) " AND " MATCH (date) PAGE },
   { "POST", "/api/passes/start", "camera! block row side", fruit_answer_start_pass },
-  { "POST", "/api/passes/end", "camera!", fruit_answer_end_pass },
+  { "POST", "/api/passes/end", "camera! complete", fruit_answer_end_pass },
   { "GET", "/api/passes/*", "id!", fruit_answer_row, "SELECT * FROM pass_list WHERE id = :id" },
   { "PATCH", "/api/passes/*", "id! block row side fruit date complete discarded", fruit_answer_row,
     "UPDATE passes SET edited = 1, "

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "count/odometer.h"
 #include "gstfruitmeta.h"
 #include "report/datetime.h"
 
@@ -19,6 +20,8 @@ struct FruitAnalysis {
   GMutex flow_mutex;
   FruitChain *chain;
   GstFruitRecord record;
+  FruitOdometer odometer;
+  GstClockTime last_pts;
 
   /* Taken after that one, and only briefly. */
   GMutex mutex;
@@ -52,7 +55,8 @@ begin_pass (FruitAnalysis *self, const char *block, const char *row, const char 
   g_strlcpy (status->row, place.row ? place.row : "", sizeof status->row);
   g_strlcpy (status->side, place.side ? place.side : "", sizeof status->side);
   status->is_driven = is_driven;
-  status->has_gap = status->has_counts = FALSE;
+  status->has_gap = status->has_moved = status->has_counts = FALSE;
+  self->odometer = (FruitOdometer){ 0 };
   status->pass_started = g_get_monotonic_time ();
   g_mutex_unlock (&self->mutex);
 }
@@ -134,25 +138,34 @@ static void
 note_frame (FruitAnalysis *self, GstSample *frame, gboolean is_live)
 {
   FruitAnalysisStatus *status = &self->status;
+  const FruitDetections *found = &self->record.detections;
   const gint64 now = g_get_monotonic_time ();
+  const GstClockTime pts = GST_BUFFER_PTS (gst_sample_get_buffer (frame));
+  const GTimeSpan interval = GST_TIME_AS_USECONDS (GST_CLOCK_DIFF (self->last_pts, pts));
   GstVideoInfo info;
 
   gst_video_info_from_caps (&info, gst_sample_get_caps (frame));
   gst_fruit_record_read (&self->record, gst_sample_get_buffer (frame), &info);
 
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  for (int i = 0; i <= self->record.detections.inferred; i++) {
+  for (int i = 0; i <= found->inferred; i++) {
     g_clear_pointer (&self->frames[i], gst_sample_unref);
     self->frames[i] = gst_sample_ref (frame);
   }
-  status->has_gap |= is_live && status->has_counts && is_away (self);
+  status->has_gap |= is_live && status->has_counts && interval > MAX_SILENCE;
   self->n_rate_frames++;
   if (now - self->rate_time >= RATE_PERIOD) {
     status->frame_rate = (double) self->n_rate_frames * G_USEC_PER_SEC / (now - self->rate_time);
     self->rate_time = now;
     self->n_rate_frames = 0;
   }
+  fruit_odometer_update (
+      &self->odometer,
+      (FruitPoint){ found->shift_x / found->width, found->shift_y / found->height },
+      (float) CLAMP (interval, 0, MAX_SILENCE) / G_USEC_PER_SEC);
+  status->has_moved |= self->odometer.has_travelled;
   self->last_time = now;
+  self->last_pts = pts;
   status->has_counts = TRUE;
   status->counts = self->record.counts;
   status->width = info.width;
@@ -209,6 +222,12 @@ wait_for_database (FruitAnalysis *self)
 static void
 close_pass (FruitAnalysis *self, gboolean is_whole)
 {
+  FruitAnalysisStatus *status = &self->status;
+
+  g_mutex_lock (&self->mutex);
+  status->last_total = status->has_counts ? status->counts.total : 0;
+  status->was_complete = is_whole && status->counts.complete;
+  g_mutex_unlock (&self->mutex);
   if (is_whole)
     fruit_chain_finish (self->chain, NULL);
   fruit_chain_restart (self->chain);
@@ -223,6 +242,13 @@ fruit_analysis_end_stream (FruitAnalysis *self, gboolean is_whole)
   close_pass (self, is_whole);
 }
 
+/* A button pressed twice must not make a pass of a few fruit stand for a whole row. */
+static gboolean
+was_driven_whole (const FruitAnalysis *self)
+{
+  return self->status.has_moved && !self->status.has_gap && !is_away (self);
+}
+
 gboolean
 fruit_analysis_start_pass (FruitAnalysis *self, const FruitPlace *place, GError **error)
 {
@@ -233,20 +259,20 @@ fruit_analysis_start_pass (FruitAnalysis *self, const FruitPlace *place, GError 
   if (is_away (self))
     return fruit_fail (error, SETTING, "the camera has no picture; wait for it before you drive");
   /* What came before a driver's first pass was the way to the row. */
-  close_pass (self, self->status.is_driven && !self->status.has_gap);
+  close_pass (self, self->status.is_driven && was_driven_whole (self));
   g_object_set (self->counter, "mode", FRUIT_MODE_MOVING, NULL);
   begin_pass (self, place->block, place->row, place->side, TRUE);
   return TRUE;
 }
 
 gboolean
-fruit_analysis_end_pass (FruitAnalysis *self, GError **error)
+fruit_analysis_end_pass (FruitAnalysis *self, gboolean is_abandoned, GError **error)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->flow_mutex);
 
   if (self->status.is_fixed)
     return fruit_fail (error, SETTING, "a fixed camera makes no passes");
-  close_pass (self, !self->status.has_gap && !is_away (self));
+  close_pass (self, !is_abandoned && was_driven_whole (self));
   begin_pass (self, self->status.block, NULL, NULL, FALSE);
   return TRUE;
 }
@@ -267,8 +293,10 @@ fruit_analysis_get_status (FruitAnalysis *self, FruitAnalysisStatus *status)
                      &status->n_inferred, "skipped-late", G_TYPE_UINT64, &status->n_late,
                      "inference-ms", G_TYPE_DOUBLE, &status->inference_ms, "delay-ms",
                      G_TYPE_DOUBLE, &status->delay_ms, NULL);
-  for (guint i = 0; i < self->publishers->len; i++)
+  for (guint i = 0; i < self->publishers->len; i++) {
     add_publishing (&status->publishing, self->publishers->pdata[i]);
+    status->is_unsaved |= i == 0 && *status->publishing.trouble;
+  }
 }
 
 GstSample *

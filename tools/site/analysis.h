@@ -14,12 +14,17 @@ typedef struct {
   guint64 n_frames, n_inferred, n_late;
   double inference_ms, delay_ms;
   FruitPublisherStatus publishing; /* of all destinations together */
+  gboolean is_unsaved;             /* the database is one of those in trouble */
 
   gboolean is_fixed;   /* by its settings, so that it makes no passes */
   gboolean is_driven;  /* a driver started this pass */
   gboolean has_gap;    /* the camera was away during it */
+  gboolean has_moved;  /* during it */
   gint64 pass_started; /* by the monotonic clock */
   char block[FRUIT_MAX_NAME + 1], row[FRUIT_MAX_NAME + 1], side[FRUIT_MAX_NAME + 1];
+
+  guint last_total; /* of the pass before this one */
+  gboolean was_complete;
 } FruitAnalysisStatus;
 
 typedef struct FruitAnalysis FruitAnalysis;
@@ -41,7 +46,7 @@ void fruit_analysis_end_stream (FruitAnalysis *self, gboolean is_whole);
 
 /* For a driver. Starting a pass ends the one before; until the next start, counts have no row. */
 gboolean fruit_analysis_start_pass (FruitAnalysis *self, const FruitPlace *place, GError **error);
-gboolean fruit_analysis_end_pass (FruitAnalysis *self, GError **error);
+gboolean fruit_analysis_end_pass (FruitAnalysis *self, gboolean is_abandoned, GError **error);
 
 void fruit_analysis_get_status (FruitAnalysis *self, FruitAnalysisStatus *status);
 

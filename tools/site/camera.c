@@ -192,6 +192,19 @@ pause_for (FruitCamera *self, int milliseconds)
   return !g_cancellable_is_cancelled (self->feed.cancellable);
 }
 
+static const char *
+explain (const FruitCamera *self, const GError *failure)
+{
+  if (!failure)
+    return "the stream ended";
+  if (g_error_matches (failure, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_AUTHORIZED))
+    return "the camera refuses the user name or the password";
+  if (g_error_matches (failure, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ_WRITE) &&
+      fruit_source_classify (self->config->source) == FRUIT_SOURCE_ADDRESS)
+    return "nothing answers at its address";
+  return failure->message;
+}
+
 /* A live stream that ends has only dropped out, and its pass goes on. Any other is over once it has
  * given frames, since to start it again would count its fruit twice. */
 static gboolean
@@ -210,7 +223,7 @@ follow_camera (FruitCamera *self, GError **error)
     if (g_cancellable_is_cancelled (self->feed.cancellable))
       return TRUE;
     self->feed.is_live = TRUE; /* a source that cannot be opened does not say */
-    set_state (self, FRUIT_CAMERA_OFFLINE, has_ended ? "the stream ended" : failure->message);
+    set_state (self, FRUIT_CAMERA_OFFLINE, explain (self, failure));
     pause = self->has_frames ? MIN_PAUSE_MILLISECONDS : pause;
     if (!pause_for (self, pause))
       return TRUE;
@@ -224,11 +237,15 @@ work (gpointer data)
   g_autoptr (GError) error = NULL;
   const gboolean is_footage =
       self->given_footage || fruit_source_classify (self->config->source) == FRUIT_SOURCE_FOOTAGE;
-  const gboolean ok = is_footage ? count_footage (self, &error) : follow_camera (self, &error);
 
-  if (!ok)
+  if (is_footage)
+    count_footage (self, &error);
+  else
+    follow_camera (self, &error);
+  if (error)
     fruit_log (self->config->name, "%s", error->message);
-  set_state (self, ok ? FRUIT_CAMERA_FINISHED : FRUIT_CAMERA_FAILED, ok ? "" : error->message);
+  set_state (self, error ? FRUIT_CAMERA_FAILED : FRUIT_CAMERA_FINISHED,
+             error ? error->message : "");
   return NULL;
 }
 

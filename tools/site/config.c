@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "report/datetime.h"
 #include "report/store.h"
 #include "site/source.h"
@@ -11,6 +12,7 @@
 #define MAX_CAMERAS 200
 #define MAX_BLOCKS 5000
 #define MAX_OUTPUTS 16
+#define MAX_HOSTS 100
 
 #define DEFAULT_BUDGET_GIGABYTES 20
 #define DEFAULT_SEGMENT_SECONDS 300
@@ -192,7 +194,11 @@ read_host (FruitSiteConfig *self, const FruitYaml *node, GError **error)
 {
   if (!node->text || strpbrk (node->text, "/ "))
     return fruit_yaml_fail (node, error, "hosts must be names, such as orchard.example.org");
-  g_ptr_array_add (self->access.hosts, node->text);
+
+  const guint n = self->access.hosts ? g_strv_length (self->access.hosts) : 0;
+  self->access.hosts = g_renew (char *, self->access.hosts, n + 2);
+  self->access.hosts[n] = node->text;
+  self->access.hosts[n + 1] = NULL;
   return TRUE;
 }
 
@@ -211,7 +217,7 @@ read_dashboard (FruitSiteConfig *self, const FruitYaml *node, GError **error)
   if (!fruit_fields_read (node, "dashboard", fields, error))
     return FALSE;
   self->access.password_file = resolve (self, self->access.password_file);
-  return read_list (self, hosts, G_MAXUINT, read_host, error);
+  return read_list (self, hosts, MAX_HOSTS, read_host, error);
 }
 
 static gboolean
@@ -242,17 +248,13 @@ check_version (const FruitYaml *root, GError **error)
              VERSION);
 }
 
-/* Under systemd, that is the unit's state directory; otherwise site.yaml has site-data beside it.
- */
+/* Unless it names another, site.yaml has site-data beside it. */
 static void
 choose_folder (FruitSiteConfig *self)
 {
-  g_autofree char *name = g_path_get_basename (self->root->source);
-  const char *dot = strrchr (name, '.');
-  g_autofree char *usual = g_strdup_printf ("%.*s-data", dot ? (int) (dot - name) : -1, name);
+  g_autofree char *stem = fruit_path_get_stem (self->root->source),
+                  *usual = g_strconcat (stem, "-data", NULL);
 
-  if (!self->folder)
-    self->folder = g_getenv ("STATE_DIRECTORY");
   self->folder = resolve (self, self->folder ? self->folder : usual);
 
   g_autofree char *database = g_build_filename (self->folder, "counts.db", NULL),
@@ -308,7 +310,6 @@ fruit_site_config_load (const char *path, GError **error)
 
   g_autoptr (FruitSiteConfig) self = g_new (FruitSiteConfig, 1);
   *self = (FruitSiteConfig){
-    .access.hosts = g_ptr_array_new (),
     .budget_gigabytes = DEFAULT_BUDGET_GIGABYTES,
     .segment_seconds = DEFAULT_SEGMENT_SECONDS,
     .outputs = g_array_new (FALSE, FALSE, sizeof (FruitOutputConfig)),
@@ -324,7 +325,7 @@ fruit_site_config_load (const char *path, GError **error)
 void
 fruit_site_config_free (FruitSiteConfig *self)
 {
-  g_ptr_array_unref (self->access.hosts);
+  g_free (self->access.hosts);
   g_array_unref (self->outputs);
   g_array_unref (self->blocks);
   g_array_unref (self->cameras);

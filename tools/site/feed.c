@@ -18,6 +18,8 @@
 /* Past this, skipping inference has not been enough, and memory would fill with packets. */
 #define MAX_DELAY (15 * GST_SECOND)
 
+#define MIN_STEP GST_MSECOND
+
 #define CONNECT_SECONDS 10.0
 #define POLL_PERIOD (100 * GST_MSECOND)
 
@@ -25,6 +27,8 @@ typedef struct {
   FruitFeed *feed;
   GstElement *pipeline;
   GstPad *video;
+  gboolean has_other_streams;
+  GstClockTime last_packet, last_frame; /* or none, while the source has given no time */
   GstClockTimeDiff least_age;
   int n_frames; /* atomic */
 } Run;
@@ -49,22 +53,30 @@ convert_time (const Run *run, const GstSegment *segment, GstClockTime time)
   return time + gst_element_get_base_time (run->pipeline) - run->feed->epoch;
 }
 
+/* A network's jitter leaves times missing or repeated, at which muxers fail or drop the frame. Only
+ * packets may go back in time. */
 static GstSample *
-restamp (const Run *run, GstBuffer *buffer, GstCaps *caps, const GstSegment *segment)
+restamp (const Run *run, GstBuffer *buffer, GstCaps *caps, const GstSegment *segment,
+         GstClockTime *last)
 {
+  const gboolean is_frame = last == &run->last_frame;
   g_autoptr (GstBuffer) copy = gst_buffer_copy (buffer);
+  GstClockTime time = convert_time (run, segment, GST_BUFFER_PTS (buffer));
 
-  GST_BUFFER_PTS (copy) = convert_time (run, segment, GST_BUFFER_PTS (buffer));
-  GST_BUFFER_DTS (copy) = convert_time (run, segment, GST_BUFFER_DTS (buffer));
-  if (run->feed->is_live && !GST_BUFFER_PTS_IS_VALID (copy))
-    GST_BUFFER_PTS (copy) = now (run);
+  if (GST_CLOCK_TIME_IS_VALID (*last) &&
+      (!GST_CLOCK_TIME_IS_VALID (time) || time == *last || (is_frame && time < *last + MIN_STEP)))
+    time = *last + MIN_STEP;
+  *last = time;
+  GST_BUFFER_PTS (copy) = GST_CLOCK_TIME_IS_VALID (time) || !run->feed->is_live ? time : now (run);
+  GST_BUFFER_DTS (copy) =
+      is_frame ? GST_CLOCK_TIME_NONE : convert_time (run, segment, GST_BUFFER_DTS (buffer));
   return gst_sample_new (copy, caps, NULL, NULL);
 }
 
 static GstPadProbeReturn
 take_packet (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
-  const Run *run = data;
+  Run *run = data;
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
   g_autoptr (GstEvent) event = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
   const GstSegment *segment;
@@ -73,7 +85,8 @@ take_packet (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
     return GST_PAD_PROBE_OK;
   gst_event_parse_segment (event, &segment);
 
-  g_autoptr (GstSample) packet = restamp (run, GST_PAD_PROBE_INFO_BUFFER (probe), caps, segment);
+  g_autoptr (GstSample) packet =
+      restamp (run, GST_PAD_PROBE_INFO_BUFFER (probe), caps, segment, &run->last_packet);
   run->feed->on_packet (run->feed, packet);
   return GST_PAD_PROBE_OK;
 }
@@ -125,7 +138,7 @@ take_frame (GstAppSink *sink, gpointer data)
 
   g_autoptr (GstSample) frame =
       restamp (run, gst_sample_get_buffer (sample), gst_sample_get_caps (sample),
-               gst_sample_get_segment (sample));
+               gst_sample_get_segment (sample), &run->last_frame);
   if (check_delay (run, frame, &error) && run->feed->on_frame (run->feed, frame, &error))
     return GST_FLOW_OK;
   gst_element_post_message (GST_ELEMENT (sink),
@@ -134,7 +147,7 @@ take_frame (GstAppSink *sink, gpointer data)
 }
 
 static void
-link_video (GstElement *parser, GstPad *pad, const Run *run)
+link_video (GstElement *parser, GstPad *pad, Run *run)
 {
   g_autoptr (GstCaps) caps = gst_pad_query_caps (pad, NULL);
   const char *type =
@@ -142,6 +155,8 @@ link_video (GstElement *parser, GstPad *pad, const Run *run)
 
   if (g_str_has_prefix (type, "video/") || g_str_has_prefix (type, "image/"))
     gst_pad_link (pad, run->video);
+  else
+    run->has_other_streams = TRUE;
 }
 
 /* A recording can start at any key frame only if each comes with the stream's headers. */
@@ -184,6 +199,8 @@ watch (Run *run, GError **error)
         GST_ELEMENT_BUS (run->pipeline), POLL_PERIOD, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
     const double patience = n_frames > 0 ? feed->timeout : MAX (feed->timeout, CONNECT_SECONDS);
 
+    if (message && run->has_other_streams && !gst_pad_is_linked (run->video))
+      return fruit_fail (error, FORMAT, "it holds no video");
     if (message && GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR) {
       gst_message_parse_error (message, error, NULL);
       return FALSE;
@@ -205,7 +222,8 @@ fruit_feed_run (FruitFeed *self, GError **error)
 {
   g_autoptr (GstElement) pipeline = fruit_source_build (self->source, DECODING, error);
   const FruitSourceKind kind = fruit_source_classify (self->source);
-  Run run = { self, pipeline, .least_age = G_MAXINT64 };
+  Run run = { self, pipeline, .last_packet = GST_CLOCK_TIME_NONE, .last_frame = GST_CLOCK_TIME_NONE,
+              .least_age = G_MAXINT64 };
 
   if (!pipeline)
     return FALSE;

@@ -18,8 +18,13 @@
 #define PLAYABLE_TIME (3 * GST_SECOND / 2)
 #define PLAYABLE_FRAMES 4
 
-#define MAX_LIVE_BYTES (200 << 20)
-#define MAX_WAITING_FRAMES 4 /* that are not live */
+/* Past this many, frames wait for room. Live ones wait only a share of their interval: enough to
+ * make the detector give way to the encoder, and never so long that a hung disk stops the counting.
+ */
+#define MAX_WAITING_FRAMES 8
+#define LIVE_PATIENCE 0.8
+#define MAX_LIVE_BYTES (128 << 20)
+
 #define RETRY_PERIOD (2 * G_TIME_SPAN_SECOND)
 
 typedef struct {
@@ -52,24 +57,35 @@ struct FruitRecorder {
   GCond changed;
   GQueue jobs; /* the head stays until it is done */
   gsize n_bytes;
+  GstClockTime last_pushed;
   gboolean has_gap, is_closing;
   FruitRecorderStatus status;
 };
 
-static const char *
-choose_launch_line (FruitRecordKind kind, const GstCaps *caps)
+static gboolean
+has_format (GstSample *frame, const char *type)
 {
-  const GstStructure *format = gst_caps_get_structure (caps, 0);
+  return gst_structure_has_name (gst_caps_get_structure (gst_sample_get_caps (frame), 0), type);
+}
 
+static gboolean
+is_raw (GstSample *frame)
+{
+  return has_format (frame, "video/x-raw");
+}
+
+static const char *
+choose_launch_line (FruitRecordKind kind, GstSample *frame)
+{
   if (kind == FRUIT_RECORD_ANNOTATED)
     return "fruitoverlay ! " ENCODER (26) MP4;
-  if (gst_structure_has_name (format, "video/x-raw"))
+  if (is_raw (frame))
     return ENCODER (18) MATROSKA;
-  if (gst_structure_has_name (format, "video/x-h264"))
+  if (has_format (frame, "video/x-h264"))
     return "h264parse" MATROSKA;
-  if (gst_structure_has_name (format, "video/x-h265"))
+  if (has_format (frame, "video/x-h265"))
     return "h265parse" MATROSKA;
-  return "identity" MATROSKA;
+  return has_format (frame, "image/jpeg") ? "jpegparse" MATROSKA : "identity" MATROSKA;
 }
 
 static gboolean
@@ -80,7 +96,8 @@ begin_take (FruitRecorder *self, const Job *job, GError **error)
                                     is_clean ? "mkv" : "mp4", job->time };
   const GstClockTime time = GST_BUFFER_PTS (gst_sample_get_buffer (job->frame));
   GstCaps *caps = gst_sample_get_caps (job->frame);
-  g_autoptr (FruitChain) chain = fruit_chain_new (choose_launch_line (self->kind, caps), 0, error);
+  g_autoptr (FruitChain) chain =
+      fruit_chain_new (choose_launch_line (self->kind, job->frame), 0, error);
   FruitSegment *segment = chain && fruit_archive_make_room (self->archive, error)
                               ? fruit_archive_begin (self->archive, &label, error)
                               : NULL;
@@ -146,14 +163,13 @@ record (FruitRecorder *self, const Job *job, GError **error)
 {
   const GstBuffer *buffer = gst_sample_get_buffer (job->frame);
   const GstCaps *caps = gst_sample_get_caps (job->frame);
-  const gboolean is_raw = gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw");
-  const gboolean can_start =
-      GST_BUFFER_PTS_IS_VALID (buffer) &&
-      (is_raw || !GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT));
+  const gboolean can_start = GST_BUFFER_PTS_IS_VALID (buffer) &&
+                             (is_raw (job->frame) || has_format (job->frame, "image/jpeg") ||
+                              !GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT));
   Take *take = &self->take;
 
   if (take->segment &&
-      (!gst_caps_is_equal (caps, take->caps) || (job->follows_gap && !is_raw) ||
+      (!gst_caps_is_equal (caps, take->caps) || (job->follows_gap && !is_raw (job->frame)) ||
        (can_start && (take->is_full || GST_BUFFER_PTS (buffer) >= take->first + self->length ||
                       GST_BUFFER_PTS (buffer) < take->last))))
     end_take (self, TRUE);
@@ -243,36 +259,42 @@ fruit_recorder_free (FruitRecorder *self)
 
 /* With the lock held. */
 static void
-add_job (FruitRecorder *self, Job job, guint most_left)
+add_job (FruitRecorder *self, Job job, guint most_left, gint64 deadline)
 {
   self->n_bytes += size_of (job.frame);
   self->has_gap = FALSE;
   g_queue_push_tail (&self->jobs, g_memdup2 (&job, sizeof job));
   g_cond_broadcast (&self->changed);
-  while (self->jobs.length > most_left)
-    g_cond_wait (&self->changed, &self->mutex);
+  while (self->jobs.length > most_left &&
+         g_cond_wait_until (&self->changed, &self->mutex, deadline))
+    continue;
 }
 
 void
 fruit_recorder_push (FruitRecorder *self, GstSample *frame, gint64 time, const char *footage,
                      gboolean is_live)
 {
-  g_mutex_lock (&self->mutex);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  const GstClockTime pts = GST_BUFFER_PTS (gst_sample_get_buffer (frame));
+  const GstClockTimeDiff interval = CLAMP (GST_CLOCK_DIFF (self->last_pushed, pts), 0, GST_SECOND);
+  const GTimeSpan patience =
+      is_raw (frame) ? (GTimeSpan) (LIVE_PATIENCE * (double) interval / GST_USECOND) : 0;
+
+  self->last_pushed = pts;
   if (is_live && self->n_bytes > MAX_LIVE_BYTES) {
     self->status.n_dropped++;
     self->has_gap = TRUE;
-  } else {
-    add_job (self, (Job){ gst_sample_ref (frame), time, footage, self->has_gap },
-             is_live ? G_MAXUINT : MAX_WAITING_FRAMES);
+    return;
   }
-  g_mutex_unlock (&self->mutex);
+  add_job (self, (Job){ gst_sample_ref (frame), time, footage, self->has_gap }, MAX_WAITING_FRAMES,
+           is_live ? g_get_monotonic_time () + patience : G_MAXINT64);
 }
 
 void
 fruit_recorder_cut (FruitRecorder *self)
 {
   g_mutex_lock (&self->mutex);
-  add_job (self, (Job){ 0 }, 0);
+  add_job (self, (Job){ 0 }, 0, G_MAXINT64);
   g_mutex_unlock (&self->mutex);
 }
 

@@ -22,8 +22,8 @@ FruitRecorder *fruit_recorder_new (FruitArchive *archive, const char *source, Fr
                                    double segment_seconds);
 void fruit_recorder_free (FruitRecorder *self);
 
-/* `time` is the frame's, since 1970, and `footage` lasts until the next cut. Only frames that are
- * not live wait for room. */
+/* `time` is the frame's, since 1970, and `footage` lasts until the next cut. A live frame
+ * waits for less than its interval, and is dropped if the recorder is far behind. */
 void fruit_recorder_push (FruitRecorder *self, GstSample *frame, gint64 time, const char *footage,
                           gboolean is_live);
 

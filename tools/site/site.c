@@ -189,7 +189,7 @@ fruit_site_check_outcome (FruitSite *self, GError **error)
 
   for (guint i = 0; i < self->cameras->len; i++) {
     fruit_camera_get_status (self->cameras->pdata[i], &status);
-    if (status.state == FRUIT_CAMERA_FAILED)
+    if (status.state == FRUIT_CAMERA_FAILED || status.analysis.is_unsaved)
       return fruit_fail (error, FORMAT, "not all of %s could be counted", status.name);
   }
   return TRUE;

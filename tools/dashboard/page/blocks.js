@@ -1,5 +1,5 @@
 import {action, card, dialog, download, field, form, h, heading, input, select, table, toast} from './dom.js';
-import {DASH, blockName, day, groupBy, number, plural} from './format.js';
+import {DASH, blockName, byBlock, day, groupBy, number, plural} from './format.js';
 import {address, get, send} from './server.js';
 import {describeFit} from './yield.js';
 
@@ -22,7 +22,7 @@ function editBlock(block, show) {
 
 // A hand count is of whole trees, so it is set against both sides' passes.
 function handCountForm(allRows, show) {
-  const rows = allRows.filter(row => !row.side_missing);
+  const rows = allRows.filter(row => !row.side_missing).sort(byBlock);
   if (!rows.length) return h('p.note', 'A hand count needs a row that was driven along both sides.');
 
   const seen = h('input', {name: 'seen', type: 'number', min: 1, step: 'any', required: true});
@@ -68,7 +68,7 @@ export async function showBlocks(parameters, show) {
       ['One fruit', block => (block.fruit_mass ? `${number(1000 * block.fruit_mass, 1)} g` : DASH), '.number.wide'],
       ['Occlusion factor', fitOf],
       ['', block => h('button.quiet', {onclick: () => editBlock(block, show)}, 'Edit'), '.number'],
-    ], blocks)),
+    ], blocks.sort(byBlock))),
     card('Hand counts', counts.length > 0 && download('CSV', address('hand-counts.csv')),
       h('p.note', 'Leaves hide fruit. Count every fruit on a few trees, in several rows, and the block’s yield is scaled to match.'),
       handCountForm(crop.rows, show),

@@ -60,13 +60,15 @@ function cameraCard({name}) {
     updatePicture(camera);
     save.disabled = !camera.frames;
     put(where, place(camera) || 'No place set');
-    put(readings, troubles(camera).map(text => h('p.problem', text)), facts([
-      camera.kind === 'moving' ? ['This pass', number(camera.total)]
-        : ['Steady count', !isLive || !camera.kind ? DASH : camera.total === null ? 'Unknown' : number(camera.total)],
-      ['Frames a second', isLive ? number(camera.frame_rate) : DASH],
-      ['Analysed', isLive && frames > 0 ? percent(1 - (camera.skipped_late - since.skipped_late) / frames) : DASH],
-      ['Drop-outs', number(camera.drop_outs)],
-    ]));
+    put(readings, troubles(camera).map(text => h('p.problem', text)),
+      camera.unrecorded_frames > recent[0].unrecorded_frames && h('p.problem', 'Frames are missing from the recording: the box or its disk is too slow.'),
+      facts([
+        camera.kind === 'moving' ? ['This pass', number(camera.total)]
+          : ['Steady count', !isLive || !camera.kind ? DASH : camera.total === null ? 'Unknown' : number(camera.total)],
+        ['Frames a second', isLive ? number(camera.frame_rate) : DASH],
+        ['Analysed', isLive && frames > 0 ? percent(1 - (camera.skipped_late - since.skipped_late) / frames) : DASH],
+        ['Drop-outs', number(camera.drop_outs)],
+      ]));
   }];
 }
 

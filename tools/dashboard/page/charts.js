@@ -44,7 +44,7 @@ export function lineChart(series, format) {
   const ticks = steps(peak(points.map(point => point.value)));
   const y = value => top + (height - top - bottom) * (1 - value / ticks.at(-1));
 
-  const chart = responsive(height, 'Trend by date', width => {
+  const draw = chosen => responsive(height, 'Trend by date', width => {
     const x = time => left + 12 + (width - left - right - 12) * (last > first ? (time - first) / (last - first) : 0.5);
     const at = point => ({cx: x(Date.parse(point.date)), cy: y(point.value)});
     return [
@@ -52,15 +52,21 @@ export function lineChart(series, format) {
         svg('line', {class: 'grid', x1: left, x2: width, y1: y(tick), y2: y(tick)}),
         svg('text', {x: left - 8, y: y(tick) + 4, 'text-anchor': 'end'}, format(tick))]),
       dateAxis(first, last, width, x, height - 6),
-      series.map(line => svg('g', {style: {color: line.colour}, class: line.points.length > 30 ? 'dense' : null},
+      series.map(line => svg('g', {style: {color: line.colour}, opacity: chosen && chosen !== line ? 0.08 : 1, class: line.points.length > 30 ? 'dense' : null},
         svg('polyline', {points: line.points.map(point => Object.values(at(point))).join(' ')}),
         line.points.map(point => svg('circle', {...at(point), r: 4, class: point.hollow ? 'hollow' : null},
           svg('title', {}, `${line.name}, ${day(point.date)}: ${format(point.value)}${point.hollow ? ', extrapolated' : ''}`))))),
     ];
   });
-  const key = (style, text, kind = '') => h('span', h(`i${kind}`, {style}), text);
-  return [chart, h('p.legend', series.map(line => key({background: line.colour}, line.name)),
-    points.some(point => point.hollow) && key({}, 'Extrapolated from the rows seen', '.hollow'))];
+  const chart = h('div', draw(null));
+  const choose = line => ({currentTarget: button}) => {
+    const isOn = button.ariaPressed !== 'true';
+    for (const other of button.parentNode.children) other.ariaPressed = other === button && isOn ? 'true' : null;
+    put(chart, draw(isOn && line));
+  };
+  return [chart, h('p.legend',
+    series.map(line => h('button', {onclick: choose(line), title: 'Pick out this line'}, h('i', {style: {background: line.colour}}), line.name)),
+    points.some(point => point.hollow) && h('span', h('i.hollow'), 'Extrapolated from the rows seen'))];
 }
 
 // A column for each row, in a part for each side. What was not seen is an outline.

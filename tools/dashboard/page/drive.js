@@ -31,16 +31,17 @@ function driveCard(first, blocks) {
   const controls = h('div');
   let latest = null;
 
-  const end = h('button.danger.large', {onclick: action(async () => {
-    const {total, complete, state} = latest;
+  const end = complete => action(async () => {
     remember(latest, latest);
-    update(await send('POST', 'passes/end', {camera: first.name}));
-    if (complete && state === 'online') toast(`Pass saved, with about ${number(total)} fruit.`);
-    else toast('Part of this pass was missed, so it is saved as incomplete. Drive it again.', 'bad');
-  })}, 'End pass');
+    update(await send('POST', 'passes/end', {camera: first.name, complete}));
+    if (latest.last_complete) toast(`Pass saved, with ${number(latest.last_total)} fruit.`);
+    else toast(`${complete ? 'The camera missed part of the row, or never moved. ' : ''}This pass will not count.`, 'bad');
+  });
+  const ending = h('div.stack', h('button.danger.large', {onclick: end(true)}, 'End pass'),
+    h('button.quiet', {onclick: end(false)}, 'Cancel this pass'));
 
   function update(camera) {
-    if (camera.driven !== latest?.driven) put(controls, camera.driven ? end : startForm(camera, blocks, update));
+    if (camera.driven !== latest?.driven) put(controls, camera.driven ? ending : startForm(camera, blocks, update));
     latest = camera;
     updatePicture(camera);
     put(tally, camera.driven && [

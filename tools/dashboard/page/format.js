@@ -31,6 +31,10 @@ export function duration(seconds) {
 
 export const blockName = block => block ?? 'No block';
 
+// Block 2 comes before Block 10.
+const collator = new Intl.Collator(undefined, {numeric: true, sensitivity: 'base'});
+export const byBlock = (a, b) => collator.compare(blockName(a.block), blockName(b.block));
+
 export const place = ({block, row, side}) =>
   [block, row && `row\u00a0${row}`, side].filter(Boolean).join(' · ');
 

@@ -1,6 +1,6 @@
 import {colour, lineChart, meter, rowChart} from './charts.js';
 import {badge, card, download, empty, facts, h, heading, table} from './dom.js';
-import {DASH, blockName, compact, day, groupBy, number, percent, place, plural, sum, weight} from './format.js';
+import {DASH, blockName, byBlock, compact, day, groupBy, number, percent, place, plural, sum, weight} from './format.js';
 import {address, get, repeat} from './server.js';
 
 const figure = (label, value, note) => h('div.figure', h('span', label), h('strong', value), h('small', note));
@@ -125,7 +125,10 @@ function fixedCameras(levels) {
 export async function showYield({date}, show) {
   const load = () => Promise.all([get('yield', {date}), get('levels'), get('blocks')]);
   const loaded = await load();
+  const seen = JSON.stringify(loaded);
   const [crop, allLevels, described] = loaded;
+  crop.blocks.sort(byBlock);
+  crop.trend.sort(byBlock);
   const levels = allLevels.filter(level => !date || level.date <= date);
   const rows = groupBy(crop.rows, row => row.block);
 
@@ -142,7 +145,7 @@ export async function showYield({date}, show) {
 
   repeat(page, 30000, async () => {
     const isInUse = page.contains(document.activeElement) || page.querySelector('details[open]');
-    if (!isInUse && JSON.stringify(await load()) !== JSON.stringify(loaded)) await show();
+    if (!isInUse && JSON.stringify(await load()) !== seen) await show();
   });
   return page;
 }
