@@ -4,6 +4,6 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/scripts/setup.sh"
 
-install_packages python3 ffmpeg openssl libgstrtspserver-1.0-dev
+install_packages python3 ffmpeg openssl
 build build all
 run_tests build "$@"

@@ -23,9 +23,10 @@ needs_promtool = needs(shutil.which("promtool"), "promtool, from prometheus")
 needs_rtsp = needs(RTSP_SERVER.exists(), "libgstrtspserver-1.0-dev")
 needs_broker = needs(MOSQUITTO and shutil.which("mosquitto_sub"), "mosquitto and its clients")
 
-PATIENCE = float(
-    os.environ.get("FRUITDET_PATIENCE", 90)
-)  # seconds; only a failing test waits that long
+# Nothing here goes through a proxy.
+os.environ["GIO_USE_PROXY_RESOLVER"] = "dummy"
+
+PATIENCE = 90  # seconds; only a failing test waits that long
 
 
 def wait_for(condition, what):

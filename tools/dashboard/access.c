@@ -9,6 +9,8 @@
 #define DEFAULT_PORT 8080
 #define MIN_PASSWORD 8
 #define MAX_BODY 65536
+#define BACKLOG 128
+#define IDLE_SECONDS 60
 
 /* Wrong passwords, from everybody together. Past it, only addresses that have signed in are heard.
  */
@@ -17,6 +19,7 @@
 
 struct FruitAccess {
   GSocketAddress *address;
+  GSocketService *service;
   GPtrArray *hosts;
   char *digest; /* of the password, or NULL */
 
@@ -102,6 +105,9 @@ fruit_access_new (const FruitAccessOptions *options, GError **error)
 void
 fruit_access_free (FruitAccess *self)
 {
+  if (self->service)
+    g_socket_service_stop (self->service);
+  g_clear_object (&self->service);
   g_clear_object (&self->address);
   g_ptr_array_unref (self->hosts);
   g_hash_table_unref (self->trusted);
@@ -222,17 +228,36 @@ screen (SoupServer *server, SoupServerMessage *message, const char *path, GHashT
   }
 }
 
+/* libsoup 3.2's own listener leaks every socket that it accepts, and never gives up on a phone
+ * that has left the network. */
+static gboolean
+hand_over (GSocketService *service, GSocketConnection *connection, GObject *source,
+           SoupServer *server)
+{
+  g_autoptr (GSocketAddress) local = g_socket_connection_get_local_address (connection, NULL),
+                             remote = g_socket_connection_get_remote_address (connection, NULL);
+
+  g_socket_set_timeout (g_socket_connection_get_socket (connection), IDLE_SECONDS);
+  if (local && remote)
+    soup_server_accept_iostream (server, G_IO_STREAM (connection), local, remote, NULL);
+  return TRUE;
+}
+
 char *
 fruit_access_listen (FruitAccess *self, SoupServer *server, GError **error)
 {
-  soup_server_add_early_handler (server, NULL, screen, self, NULL);
-  if (!soup_server_listen (server, self->address, 0, error))
-    return NULL;
+  g_autoptr (GSocketAddress) bound = NULL;
+  g_autofree char *host = g_inet_address_to_string (host_of (self->address));
 
-  g_autoslist (GUri) uris = soup_server_get_uris (server);
+  soup_server_add_early_handler (server, NULL, screen, self, NULL);
+  self->service = g_object_new (G_TYPE_SOCKET_SERVICE, "listen-backlog", BACKLOG, NULL);
+  g_signal_connect_object (self->service, "incoming", G_CALLBACK (hand_over), server, 0);
+  if (!g_socket_listener_add_address (G_SOCKET_LISTENER (self->service), self->address,
+                                      G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, NULL, &bound,
+                                      error))
+    return NULL;
   return g_uri_join (G_URI_FLAGS_NONE, "http", NULL,
-                     g_inet_address_get_is_any (host_of (self->address))
-                         ? g_get_host_name ()
-                         : g_uri_get_host (uris->data),
-                     g_uri_get_port (uris->data), "/", NULL, NULL);
+                     g_inet_address_get_is_any (host_of (bound)) ? g_get_host_name () : host,
+                     g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (bound)), "/", NULL,
+                     NULL);
 }

@@ -55,6 +55,12 @@ append_pass (GString *json, const FruitAnalysisStatus *analysis)
   add_flag (json, "last_complete", analysis->was_complete);
 }
 
+static gboolean
+makes_passes (const FruitCameraStatus *status)
+{
+  return !status->is_footage && !status->analysis.is_fixed && status->state < FRUIT_CAMERA_FINISHED;
+}
+
 static void
 append_camera (GString *json, FruitCamera *camera)
 {
@@ -65,7 +71,7 @@ append_camera (GString *json, FruitCamera *camera)
   fruit_json_append_string (g_string_append (json, "{\"name\":"), status.name);
   add_text (json, "state", fruit_camera_state_name (status.state));
   add_text (json, "trouble", status.trouble);
-  add_flag (json, "makes_passes", status.is_live && !analysis->is_fixed);
+  add_flag (json, "makes_passes", makes_passes (&status));
   append_pass (json, analysis);
   add_number (json, "width", analysis->width);
   add_number (json, "height", analysis->height);
@@ -173,13 +179,18 @@ change_pass (FruitRequest *request, const FruitPlace *next, GError **error)
   FruitCamera *camera = fruit_request_find_camera (request, error);
   const gboolean is_abandoned = g_strcmp0 (fruit_request_get (request, "complete"), "0") == 0;
   g_autoptr (GError) refusal = NULL;
+  FruitCameraStatus status;
 
   if (!camera)
     return FALSE;
+  fruit_camera_get_status (camera, &status);
+  if (!makes_passes (&status))
+    return fruit_http_fail (error, CONFLICT, "only a live camera that is not fixed makes passes");
 
   FruitAnalysis *analysis = fruit_camera_get_analysis (camera);
-  if (next ? !fruit_analysis_start_pass (analysis, next, &refusal)
-           : !fruit_analysis_end_pass (analysis, is_abandoned, &refusal))
+  if (!next)
+    fruit_analysis_end_pass (analysis, is_abandoned);
+  else if (!fruit_analysis_start_pass (analysis, next, &refusal))
     return fruit_http_fail (error, CONFLICT, "%s", refusal->message);
 
   GString *json = g_string_new (NULL);

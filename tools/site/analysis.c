@@ -254,8 +254,6 @@ fruit_analysis_start_pass (FruitAnalysis *self, const FruitPlace *place, GError 
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->flow_mutex);
 
-  if (self->status.is_fixed)
-    return fruit_fail (error, SETTING, "a fixed camera makes no passes");
   if (is_away (self))
     return fruit_fail (error, SETTING, "the camera has no picture; wait for it before you drive");
   /* What came before a driver's first pass was the way to the row. */
@@ -265,16 +263,13 @@ fruit_analysis_start_pass (FruitAnalysis *self, const FruitPlace *place, GError 
   return TRUE;
 }
 
-gboolean
-fruit_analysis_end_pass (FruitAnalysis *self, gboolean is_abandoned, GError **error)
+void
+fruit_analysis_end_pass (FruitAnalysis *self, gboolean is_abandoned)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->flow_mutex);
 
-  if (self->status.is_fixed)
-    return fruit_fail (error, SETTING, "a fixed camera makes no passes");
   close_pass (self, !is_abandoned && was_driven_whole (self));
   begin_pass (self, self->status.block, NULL, NULL, FALSE);
-  return TRUE;
 }
 
 void

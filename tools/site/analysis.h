@@ -46,7 +46,7 @@ void fruit_analysis_end_stream (FruitAnalysis *self, gboolean is_whole);
 
 /* For a driver. Starting a pass ends the one before; until the next start, counts have no row. */
 gboolean fruit_analysis_start_pass (FruitAnalysis *self, const FruitPlace *place, GError **error);
-gboolean fruit_analysis_end_pass (FruitAnalysis *self, gboolean is_abandoned, GError **error);
+void fruit_analysis_end_pass (FruitAnalysis *self, gboolean is_abandoned);
 
 void fruit_analysis_get_status (FruitAnalysis *self, FruitAnalysisStatus *status);
 

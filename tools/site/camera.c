@@ -50,7 +50,6 @@ set_state (FruitCamera *self, FruitCameraState state, const char *trouble)
     fruit_log (status->name, "%s%s%s", fruit_camera_state_name (state), *cause ? ": " : "", cause);
   status->n_drop_outs += status->state == FRUIT_CAMERA_ONLINE && state == FRUIT_CAMERA_OFFLINE;
   status->state = state;
-  status->is_live = self->feed.is_live;
   g_strlcpy (status->trouble, cause, sizeof status->trouble);
 }
 
@@ -202,6 +201,8 @@ explain (const FruitCamera *self, const GError *failure)
   if (g_error_matches (failure, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ_WRITE) &&
       fruit_source_classify (self->config->source) == FRUIT_SOURCE_ADDRESS)
     return "nothing answers at its address";
+  if (g_error_matches (failure, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED) && !self->has_frames)
+    return "no video that can be read comes from it";
   return failure->message;
 }
 
@@ -235,10 +236,8 @@ work (gpointer data)
 {
   FruitCamera *self = data;
   g_autoptr (GError) error = NULL;
-  const gboolean is_footage =
-      self->given_footage || fruit_source_classify (self->config->source) == FRUIT_SOURCE_FOOTAGE;
 
-  if (is_footage)
+  if (self->status.is_footage)
     count_footage (self, &error);
   else
     follow_camera (self, &error);
@@ -270,6 +269,8 @@ fruit_camera_new (const FruitSiteConfig *site, const FruitCameraConfig *config,
 
   FruitCamera *self = g_new (FruitCamera, 1);
   *self = (FruitCamera){ config, footage, archive, analysis, .status.name = config->name };
+  self->status.is_footage =
+      footage || fruit_source_classify (config->source) == FRUIT_SOURCE_FOOTAGE;
   self->annotated = new_recorder (self, site, FRUIT_RECORD_ANNOTATED);
   self->clean = new_recorder (self, site, FRUIT_RECORD_CLEAN);
   self->feed = (FruitFeed){ .turn = config->turn,

@@ -15,7 +15,7 @@ typedef struct {
   const char *name;
   FruitCameraState state;
   char trouble[256]; /* why it is offline or failed; never with a password */
-  gboolean is_live, is_recording;
+  gboolean is_footage, is_recording;
   guint n_drop_outs;
   FruitAnalysisStatus analysis;
   FruitRecorderStatus recording; /* of both kinds together */
