@@ -30,7 +30,7 @@ typedef struct {
 
   /* A new client for each attempt, so that the outbox alone remembers what is unsent. */
   struct mosquitto *client;
-  gboolean is_connected;
+  gboolean is_connected, is_leaving;
   gint64 deadline; /* for this attempt, or before the next */
   GTimeSpan pause;
   char *trouble;
@@ -111,6 +111,17 @@ on_connect (struct mosquitto *client, void *data, int refusal)
   self->pause = MIN_PAUSE;
   g_clear_pointer (&self->trouble, g_free);
   publish (self, self->status_topic, "online", TRUE);
+  mosquitto_subscribe (client, NULL, self->status_topic, 0);
+}
+
+/* After the network was away, the will of the old connection can arrive once the new one is up. */
+static void
+on_status (struct mosquitto *client, void *data, const struct mosquitto_message *message)
+{
+  Mqtt *self = data;
+
+  if (!self->is_leaving && g_strcmp0 (message->payload, "offline") == 0)
+    publish (self, self->status_topic, "online", TRUE);
 }
 
 static void
@@ -129,6 +140,7 @@ start_connecting (Mqtt *self)
   self->deadline = g_get_monotonic_time () + CONNECT_TIMEOUT;
   self->last_sent = self->n_unacknowledged = 0;
   mosquitto_connect_callback_set (self->client, on_connect);
+  mosquitto_message_callback_set (self->client, on_status);
   mosquitto_publish_callback_set (self->client, on_acknowledgement);
   mosquitto_int_option (self->client, MOSQ_OPT_SEND_MAXIMUM, WINDOW);
   mosquitto_int_option (self->client, MOSQ_OPT_TCP_NODELAY, TRUE);
@@ -215,8 +227,6 @@ mqtt_forward (FruitDestination *destination, GError **error)
 static void
 sign_off (Mqtt *self)
 {
-  gboolean has_said_so = FALSE;
-
   self->deadline = self->client ? self->deadline : 0;
   for (gint64 limit = g_get_monotonic_time () + CLOSE_TIMEOUT; g_get_monotonic_time () < limit;) {
     const guint64 n_before = self->parent.n_waiting;
@@ -228,12 +238,12 @@ sign_off (Mqtt *self)
       limit = g_get_monotonic_time () + CLOSE_TIMEOUT;
     if (!self->is_connected || self->n_unacknowledged > 0)
       continue;
-    if (has_said_so) {
+    if (self->is_leaving) {
       mosquitto_disconnect (self->client);
       return;
     }
     publish (self, self->status_topic, "offline", TRUE);
-    has_said_so = TRUE;
+    self->is_leaving = TRUE;
   }
 }
 

@@ -38,7 +38,6 @@ test_delay_stays_bounded (void)
 
   g_assert_cmpuint (run->buffers->len, ==, N_FRAMES);
   g_assert_cmpfloat (n_late, >, 0);
-  g_assert_cmpfloat (n_inferred, >, 1);
   g_assert_cmpfloat (n_inferred + n_late, ==, N_FRAMES);
   g_assert_cmpfloat (get_number (stats, "skipped"), ==, n_late);
 

@@ -249,8 +249,15 @@ class Broker(PublishTest):
             *counting("is-live=true"), "fruitpublish", *self.to_broker, "!", "fakesink"
         )
         wait_for(lambda: ("farm/T/status", "online") in messages(), "the greeting")
+        stale_will = ["-r", "-t", "farm/T/status", "-m", "offline"]
+        run("mosquitto_pub", "-h", "127.0.0.1", "-p", self.port, *stale_will)
+
+        def statuses():
+            return [payload for topic, payload in messages() if topic == "farm/T/status"]
+
+        wait_for(lambda: statuses() == ["online", "offline", "online"], "the correction")
         video.stop(signal.SIGKILL)
-        wait_for(lambda: ("farm/T/status", "offline") in messages(), "the will")
+        wait_for(lambda: statuses()[3:] == ["offline"], "the will")
 
     def certify(self, name, address):
         key, certificate = self.folder / f"{name}.key", self.folder / f"{name}.pem"
