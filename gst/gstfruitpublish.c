@@ -45,6 +45,8 @@ struct _GstFruitPublish {
 
   FruitPublisher *publisher; /* set and cleared under the object lock */
   FruitCounter *counter;     /* stands in where there is no fruitcount */
+  GstBus *bus;               /* the pipeline's, if there is one */
+  gboolean has_failed;       /* atomic: it carried an error during this pass */
   char *source, *footage;
   FruitPlace place;
   gboolean is_new_place, includes_objects, has_warned;
@@ -72,6 +74,28 @@ get_text (const GValue *settings, guint id, const char *otherwise)
   return text && *text ? text : otherwise;
 }
 
+static void
+note_failure (GstBus *bus, GstMessage *message, GstFruitPublish *self)
+{
+  g_atomic_int_set (&self->has_failed, TRUE);
+}
+
+/* A source that fails ends its stream like any other, and only the bus tells that the row had not
+ * ended too. */
+static void
+watch_for_errors (GstFruitPublish *self)
+{
+  GstObject *top = GST_OBJECT (self);
+
+  while (GST_OBJECT_PARENT (top))
+    top = GST_OBJECT_PARENT (top);
+  self->bus = gst_element_get_bus (GST_ELEMENT (top));
+  if (!self->bus)
+    return;
+  gst_bus_enable_sync_message_emission (self->bus);
+  g_signal_connect (self->bus, "sync-message::error", G_CALLBACK (note_failure), self);
+}
+
 static gboolean
 open_publisher (GstFruitPublish *self, const GValue *settings, GError **error)
 {
@@ -93,7 +117,8 @@ open_publisher (GstFruitPublish *self, const GValue *settings, GError **error)
   self->source = g_strdup (options.source);
   self->counter = fruit_counter_new (NULL, NULL);
   self->n_frames = 0;
-  self->has_warned = FALSE;
+  self->has_warned = self->has_failed = FALSE;
+  watch_for_errors (self);
   return TRUE;
 }
 
@@ -160,6 +185,7 @@ end_pass (GstFruitPublish *self, gboolean is_cut_short)
   /* A fixed camera may stop in the dark; its level is the last one known. */
   if (!self->counts.known && self->last_known.known)
     self->counts = self->last_known;
+  is_cut_short |= g_atomic_int_compare_and_exchange (&self->has_failed, TRUE, FALSE);
   if (self->counts.kind == FRUIT_MODE_MOVING && is_cut_short)
     self->counts.complete = FALSE;
   self->stamp.ends_pass = self->record.omits_objects = TRUE;
@@ -256,6 +282,11 @@ gst_fruit_publish_stop (GstBaseTransform *transform)
   /* By now the application has stopped listening to the bus. */
   if (publisher && !fruit_publisher_close (publisher, &error))
     g_warning ("%s", error->message);
+  if (self->bus) {
+    g_signal_handlers_disconnect_by_data (self->bus, self);
+    gst_bus_disable_sync_message_emission (self->bus);
+  }
+  gst_clear_object (&self->bus);
   g_clear_pointer (&self->counter, fruit_counter_free);
   g_clear_pointer (&self->source, g_free);
   g_clear_pointer (&self->footage, g_free);
