@@ -7,6 +7,7 @@
     <file>networks/paper.yaml</file>
     <file>training/cascade.yaml</file>
     <file>training/fine-tune.yaml</file>
+    <file>training/no-blackout.yaml</file>
     <file>training/paper.yaml</file>
     <file>training/scratch.yaml</file>
   </gresource>

@@ -17,8 +17,12 @@ support = declare_dependency(dependencies: report,
   include_directories: include_directories('.'),
   link_with: static_library('support', 'support/rig.c', 'support/support.c', dependencies: visual))
 
-foreach name : ['base', 'image', 'model', 'engine', 'detect', 'tracker', 'counter']
+foreach name : ['base', 'image', 'model', 'engine', 'detect', 'cascade', 'tracker', 'counter']
   test(name, executable('test-' + name, 'lib' / name + '.c', dependencies: support),
+    suite: 'lib', protocol: 'tap', env: test_env, timeout: timeout)
+endforeach
+foreach name : ['backprop', 'trainer']
+  test(name, executable('test-' + name, 'lib' / name + '.c', dependencies: [train, support]),
     suite: 'lib', protocol: 'tap', env: test_env, timeout: timeout)
 endforeach
 test('api', executable('test-api', 'lib/api.c', dependencies: public_api),
@@ -30,8 +34,8 @@ speed = executable('speed', 'benchmarks/speed.c', dependencies: public_api)
 
 # Looked up when the tests run, so that an environment with PyTorch can be put on the PATH.
 python = find_program('support/run.py')
-foreach name : ['tools/test_command', 'tools/test_real_data', 'reference/test_against_pytorch',
-  'reference/test_training_against_pytorch']
+foreach name : ['tools/test_command', 'tools/test_real_data', 'tools/test_train',
+  'reference/test_against_pytorch', 'reference/test_training_against_pytorch']
   test(name.split('/test_')[1], python, args: files(name + '.py'),
     suite: 'python', protocol: 'tap', env: test_env, timeout: timeout,
     depends: [command, plugin, heads, gradients])

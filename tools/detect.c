@@ -6,10 +6,12 @@
 #include "base/file.h"
 #include "commands.h"
 #include "data/drafts.h"
+#include "detect/detector.h"
 #include "image/picture.h"
 #include "inputs.h"
 #include "progress.h"
 #include "report/annotate.h"
+#include "train/explain.h"
 #include "video.h"
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
   const char *out_folder;
   int inference_interval;
   FruitMode mode;
+  gboolean explains;
 
   FruitDetector *detector;
   FruitAnnotator *annotator;
@@ -113,6 +116,26 @@ choose_out_path (Detect *self, const FruitInput *input, GError **error)
   }
 }
 
+/* Each head's picture is named like the annotated copy, and after the head. */
+static gboolean
+explain (Detect *self, const FruitInput *input, float threshold, GError **error)
+{
+  const FruitView *view = fruit_detector_get_view (self->detector);
+  g_autoptr (GPtrArray) pictures = fruit_explain (view, threshold, error);
+
+  for (guint i = 0; pictures && i < pictures->len; i++) {
+    g_autofree char *head = g_strcanon (g_strdup (view->model->graph->heads[i].name),
+                                        G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    g_autofree char *name = g_strdup_printf (
+        "%.*s-%s.jpg", (int) (strrchr (input->name, '.') - input->name), input->name, head);
+    g_autofree char *out = choose_out_path (self, &(FruitInput){ input->path, name }, error);
+
+    if (!out || !fruit_picture_save (pictures->pdata[i], out, error))
+      return FALSE;
+  }
+  return pictures != NULL;
+}
+
 static gboolean
 detect_picture (Detect *self, const FruitInput *input, const char *out, GError **error)
 {
@@ -138,7 +161,8 @@ detect_picture (Detect *self, const FruitInput *input, const char *out, GError *
     return TRUE;
   fruit_annotator_draw (self->annotator, &frame, &(FruitAnnotation){ &detections, record.counts },
                         &(FruitStyle) FRUIT_STYLE_INIT);
-  return fruit_picture_save (picture, out, error);
+  return fruit_picture_save (picture, out, error) &&
+         (!self->explains || explain (self, input, detections.threshold, error));
 }
 
 static gboolean
@@ -150,9 +174,9 @@ detect_input (Detect *self, const FruitInput *input, GError **error)
     return FALSE;
   if (fruit_path_is_picture (input->path))
     return detect_picture (self, input, out, error);
-  if (self->drafts)
-    return fruit_fail (error, SETTING, "%s: drafts are made of pictures, not of video",
-                       input->path);
+  if (self->drafts || self->explains)
+    return fruit_fail (error, SETTING, "%s: %s are made of pictures, not of video", input->path,
+                       self->drafts ? "drafts" : "explanations");
   return fruit_video_run (&(FruitVideoJob){ input->path, out, self->options,
                                             self->inference_interval, self->mode, report, self },
                           error);
@@ -190,30 +214,16 @@ detect_all (Detect *self, const GArray *inputs, GError **error)
   return n_failed == 0;
 }
 
-static gboolean
-parse_mode (const char *text, FruitMode *mode, GError **error)
-{
-  static const char *const names[] = { "auto", "fixed", "moving" };
-
-  for (*mode = 0; *mode < G_N_ELEMENTS (names); (*mode)++) {
-    if (!text || g_ascii_strcasecmp (text, names[*mode]) == 0)
-      return TRUE;
-  }
-  return fruit_usage_fail (error, "--mode must be auto, fixed or moving, not '%s'", text);
-}
-
 static FruitDrafts *
 open_drafts (const char *format, const char *folder, GError **error)
 {
-  const gboolean is_coco = g_ascii_strcasecmp (format, "coco") == 0;
+  int is_coco;
 
-  if (!is_coco && g_ascii_strcasecmp (format, "yolo") != 0)
-    (void) fruit_usage_fail (error, "--format must be yolo or coco, not '%s'", format);
-  else if (!folder)
-    (void) fruit_usage_fail (error, "--format needs --out, a new folder for the drafts");
-  else
-    return fruit_drafts_new (folder, is_coco ? FRUIT_DRAFTS_COCO : FRUIT_DRAFTS_YOLO, error);
-  return NULL;
+  if (!fruit_options_choose ("--format", format, (const char *[]){ "yolo", "coco", NULL }, &is_coco,
+                             error) ||
+      !(folder || fruit_usage_fail (error, "--format needs --out, a new folder for the drafts")))
+    return NULL;
+  return fruit_drafts_new (folder, is_coco ? FRUIT_DRAFTS_COCO : FRUIT_DRAFTS_YOLO, error);
 }
 
 gboolean
@@ -221,12 +231,15 @@ fruit_command_detect (GStrv *arguments, GError **error)
 {
   g_auto (FruitOptions) options = { 0 };
   g_autofree char *out_folder = NULL, *format = NULL, *mode = NULL;
+  int mode_index;
   Detect self = { .options = &options, .inference_interval = 1 };
   const GOptionEntry entries[] = {
     { "out", 'o', 0, G_OPTION_ARG_FILENAME, &out_folder, "Write annotated copies into this folder",
       "DIR" },
     { "format", 0, 0, G_OPTION_ARG_STRING, &format,
       "Write model-labelled drafts there instead: yolo or coco", "FORMAT" },
+    { "explain", 0, 0, G_OPTION_ARG_NONE, &self.explains,
+      "Also write where each head looked (Grad-CAM)" },
     { "inference-interval", 0, 0, G_OPTION_ARG_INT, &self.inference_interval,
       "In video, run the detector on every Nth frame", "N" },
     { "mode", 0, 0, G_OPTION_ARG_STRING, &mode, "The camera of a video: auto, fixed or moving",
@@ -244,11 +257,16 @@ fruit_command_detect (GStrv *arguments, GError **error)
   };
 
   if (!fruit_options_parse (&options, &usage, arguments, error) ||
-      !parse_mode (mode, &self.mode, error))
+      !fruit_options_choose ("--mode", mode, (const char *[]){ "auto", "fixed", "moving", NULL },
+                             &mode_index, error))
     return FALSE;
+  self.mode = mode_index;
   if (self.inference_interval < 1)
     return fruit_usage_fail (error, "--inference-interval must be 1 or more, not %d",
                              self.inference_interval);
+  if (self.explains && (!out_folder || format || options.model->stages))
+    return fruit_usage_fail (
+        error, "--explain needs --out and a one-stage model, and does not go with --format");
 
   g_autoptr (FruitDrafts) drafts = format ? open_drafts (format, out_folder, error) : NULL;
   if (format && !drafts)
@@ -257,7 +275,8 @@ fruit_command_detect (GStrv *arguments, GError **error)
   options.detector.still = TRUE;
   g_autoptr (FruitDetector) detector = fruit_detector_new (options.model, &options.detector, error);
   g_autoptr (GArray) inputs =
-      detector ? fruit_inputs_list (options.operands, drafts ? fruit_path_is_picture : is_media,
+      detector ? fruit_inputs_list (options.operands,
+                                    drafts || self.explains ? fruit_path_is_picture : is_media,
                                     out_folder, error)
                : NULL;
   g_autoptr (FruitAnnotator) annotator = fruit_annotator_new ();

@@ -136,7 +136,11 @@ fruit_command_eval (GStrv *arguments, GError **error)
       fruit_evaluation_new (data, options.model, any_class, threshold);
   gboolean ok = TRUE;
 
-  if (!any_class && !self->knows_a_class)
+  if (data->is_whole)
+    fprintf (stderr, "%s: the set has no splits, so all of it is scored\n", g_get_prgname ());
+  if (data->n_unlabelled > 0)
+    fprintf (stderr, "%s: left out %u pictures that are not labelled yet\n", g_get_prgname (), data->n_unlabelled);
+if (!any_class && !self->knows_a_class)
     fprintf (stderr, "%s: the model has none of the data's classes; --any-class ignores names\n",
              g_get_prgname ());
   for (guint i = 0; ok && i < data->samples->len; i++) {

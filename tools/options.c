@@ -1,18 +1,31 @@
 #include "options.h"
 
+#include "base/choice.h"
 #include "detect/detector.h"
 
 #define DEFAULT_SIZE "960x544"
 
+gboolean
+fruit_options_choose (const char *option, const char *text, const char *const *choices, int *index,
+                      GError **error)
+{
+  *index = text ? fruit_choice_find (choices, text) : 0;
+  if (*index >= 0)
+    return TRUE;
+
+  g_autofree char *list = fruit_choice_list (choices);
+  return fruit_usage_fail (error, "%s must be %s, not '%s'", option, list, text);
+}
+
 static gboolean
 parse_precision (const char *text, FruitPrecision *precision, GError **error)
 {
-  for (*precision = 0; *precision <= FRUIT_PRECISION_PORTABLE; (*precision)++) {
-    if (!text || g_ascii_strcasecmp (text, fruit_precision_name (*precision)) == 0)
-      return TRUE;
-  }
-  return fruit_usage_fail (error, "--precision must be auto, int8, fp32 or portable, not '%s'",
-                           text);
+  int index;
+
+  if (!fruit_options_choose ("--precision", text, fruit_precision_names, &index, error))
+    return FALSE;
+  *precision = index;
+  return TRUE;
 }
 
 static gboolean

@@ -34,6 +34,10 @@ gboolean fruit_options_parse (FruitOptions *self, const FruitUsage *usage, GStrv
                               GError **error);
 void fruit_options_clear (FruitOptions *self);
 
+/* An option's place among `choices`, which end with NULL. If it was not given, the first. */
+gboolean fruit_options_choose (const char *option, const char *text, const char *const *choices,
+                               int *index, GError **error);
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (FruitOptions, fruit_options_clear)
 
 /* Sets an error that ends the program as a misuse, and is FALSE. */

@@ -1,4 +1,5 @@
 #include <glib/gstdio.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,7 +15,7 @@
 #include "train/report.h"
 
 #define MODEL_ENDING ".safetensors"
-#define SYNTH_SHARE 0.5
+
 
 /* As typed. */
 typedef struct {
@@ -95,7 +96,7 @@ change_recipe (FruitRecipe *recipe, const Request *request, GError **error)
   if (request->recipe && !fruit_recipe_load (recipe, request->recipe, error))
     return FALSE;
   if (request->synthesises)
-    recipe->synth = SYNTH_SHARE;
+    recipe->synth = FRUIT_SYNTH_SHARE;
   for (char **change = request->changes; change && *change; change++) {
     g_autoptr (GString) line = g_string_new (*change);
 
@@ -112,15 +113,19 @@ change_recipe (FruitRecipe *recipe, const Request *request, GError **error)
 }
 
 static void
-print_plan (const FruitJob *job)
+print_plan (const FruitCourse *course)
 {
+ const FruitJob *job = course->job;
+ const guint n_cutouts = fruit_feed_count_cutouts (course->learner->feed);
   g_autofree char *classes = g_strjoinv (", ", job->train->classes);
 
   fprintf (stderr, "%s%s on %u pictures of %s; %u more%s are for scoring\n",
            job->start ? "Fine-tuning " : "Training", job->start ? job->start->name : "",
            job->train->samples->len, classes, job->val->samples->len,
            job->is_held_out ? ", held out," : "");
-  if (job->train->n_unlabelled > 0)
+  if (n_cutouts > 0)
+ fprintf (stderr, "Composing more from %u fruit cut out of them\n", n_cutouts);
+ if (job->train->n_unlabelled > 0)
     fprintf (stderr, "Left out %u pictures that are not labelled yet\n", job->train->n_unlabelled);
 }
 
@@ -150,6 +155,9 @@ follow (FruitCourse *course, GError **error)
     fruit_progress_show (step, history->tally.progress);
   }
   fruit_progress_hide ();
+  /* A run that failed at once has nothing to resume, and should not stand in the next one's way. */
+  if (!ok && history->tally.step == 0)
+    g_remove (course->checkpoint);
   if (!ok || !is_interrupted)
     return ok;
   return fruit_course_save (course, error) &&
@@ -246,7 +254,7 @@ parse (Request *self, FruitOptions *options, GStrv *arguments, GError **error)
     { "set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->changes, "Change one setting of the recipe",
       "KEY=VALUE" },
     { "synth", 0, 0, G_OPTION_ARG_NONE, &self->synthesises,
-      "Add scenes composed from the training pictures' own fruit" },
+      "Add scenes composed from the pictures' own fruit (default: for up to 100 pictures)" },
     { "seed", 0, 0, G_OPTION_ARG_INT, &self->seed, "Default: 0", "N" },
     { "threads", 0, 0, G_OPTION_ARG_INT, &self->threads, "Default: one for each processor, up to 4",
       "N" },
@@ -269,7 +277,7 @@ parse (Request *self, FruitOptions *options, GStrv *arguments, GError **error)
     return FALSE;
   if (!self->data)
     return fruit_usage_fail (error, "needs --data DATASET");
-  if ((self->minutes != G_MININT && !(self->minutes > 0)) ||
+  if ((self->minutes != G_MININT && !(self->minutes > 0 && isfinite (self->minutes))) ||
       (self->steps != G_MININT && self->steps <= 0))
     return fruit_usage_fail (error, "--minutes and --steps must be above 0");
   return (self->threads >= 0 && self->threads <= FRUIT_MAX_THREADS) ||
@@ -293,11 +301,13 @@ fruit_command_train (GStrv *arguments, GError **error)
       !change_recipe (&job.recipe, &request, error) ||
       !fruit_job_open_data (&job, request.data, request.classes, error))
     return FALSE;
-  print_plan (&job);
 
-  g_autoptr (FruitCourse) course =
+g_autoptr (FruitCourse) course =
       fruit_course_new (&job, request.checkpoint, request.resumes, started, error);
-  if (!course || !follow (course, error) || !deliver (course, &request, error))
+  if (!course)
+return FALSE;
+print_plan (course);
+if (!follow (course, error) || !deliver (course, &request, error))
     return FALSE;
   (options.json ? print_json : print_text) (course, &request);
   return TRUE;

@@ -2,6 +2,7 @@
 <!-- Compiled into the library, so that a shipped name works wherever the plugin is copied. -->
 <gresources>
   <gresource prefix="/fruitdet">
+    <file>cascade.safetensors</file>
     <file>orchard.safetensors</file>
   </gresource>
 </gresources>

@@ -3,10 +3,6 @@ minutes: 5
 batch: 128
 rate: 0.003
 decay: 0.02
-centre-loss: 0.05
-mining: true
-colour: 0.5
+colour: 0.3
 light: 0.6
-degrade: 0.6
-turn: 20
-upside-down: 0.3
+upside-down: 0

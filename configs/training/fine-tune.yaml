@@ -10,19 +10,20 @@ schedule: cosine
 plateau-epochs: 3
 patience-epochs: 50
 anchors: keep
-blackout: 0.1
+blackout: 0
 hold-out: 0.12
+validations: 10
 cache: 1024
 
 zoom-out: 0.6
 zoom-in: 1.6
-mosaic: 0.75
+mosaic: 0.3
 turn: 9
 upside-down: 0.1
-colour: 1
-light: 1
-degrade: 1
-synth: 0
+colour: 0.4
+light: 0.7
+degrade: 0.3
+synth: auto
 
-centre-loss: 0.05
+centre-loss: 0.005
 mining: true

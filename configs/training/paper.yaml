@@ -8,6 +8,7 @@ schedule: plateau
 plateau-epochs: 3
 patience-epochs: 50
 anchors: k-means
+blackout: 0.1
 
 # Zoom, flip, rotation, crop, brightness and contrast, and no more.
 zoom-out: 0.7
@@ -15,3 +16,5 @@ zoom-in: 1.4
 mosaic: 0
 colour: 0
 degrade: 0
+light: 1
+synth: 0

@@ -62,3 +62,14 @@ fruit_parse_number (const char *text)
     return NAN;
   return fruit_parse_numbers (g_strdelimit (pointed, ",", '.'), &value, 1) == 1 ? value : NAN;
 }
+
+void
+fruit_shuffle (guint *items, guint n, GRand *random)
+{
+  for (guint i = n; i > 1; i--) {
+    const guint other = g_rand_int_range (random, 0, (int) i), item = items[other];
+
+    items[other] = items[i - 1];
+    items[i - 1] = item;
+  }
+}

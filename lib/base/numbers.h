@@ -41,6 +41,8 @@ fruit_sigmoid (float x)
   return 1 / (1 + expf (-x));
 }
 
+void fruit_shuffle (guint *items, guint n, GRand *random);
+
 /* The value that would stand at index `rank` after sorting. Reorders `values`. */
 float fruit_select (float *values, guint n, guint rank);
 

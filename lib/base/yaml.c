@@ -3,6 +3,7 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "base/choice.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/numbers.h"
@@ -54,10 +55,16 @@ fruit_yaml_set_error (const FruitYaml *self, GError **error, const char *format,
 static gboolean
 advance (Reader *reader, GError **error)
 {
+  const yaml_mark_t *mark = &reader->parser.problem_mark;
+
   yaml_event_delete (&reader->event);
-  return yaml_parser_parse (&reader->parser, &reader->event) ||
-         fruit_fail (error, FORMAT, "%s:%zu: not valid YAML: %s", reader->source,
-                     reader->parser.problem_mark.line + 1, reader->parser.problem);
+  if (yaml_parser_parse (&reader->parser, &reader->event))
+    return TRUE;
+
+  /* libyaml calls a tab "a character that cannot start any token". */
+  const gboolean is_tab = reader->parser.error == YAML_SCANNER_ERROR && *reader->parser.buffer.pointer == '\t';
+  return fruit_fail (error, FORMAT, "%s:%zu: not valid YAML: %s", reader->source, mark->line + 1,
+                     is_tab ? "a tab indents this line, and only spaces may" : reader->parser.problem);
 }
 
 static FruitYaml *read_node (Reader *reader, int depth, GError **error);
@@ -153,22 +160,24 @@ read_node (Reader *reader, int depth, GError **error)
 FruitYaml *
 fruit_yaml_parse (const char *text, const char *source, GError **error)
 {
-  const gsize size = strlen (text);
   FruitYaml *root = NULL;
   gboolean ok;
 
-  if (size > FRUIT_YAML_MAX_SIZE) {
+  if (strlen (text) > FRUIT_YAML_MAX_SIZE) {
     (void) fruit_fail (error, LIMIT, "%s: larger than the limit of 1 MiB", source);
     return NULL;
   }
 
+  /* Pasted from a web page, a key's colon is often followed by a no-break space. */
+  g_auto (GStrv) parts = g_strsplit (text, ":\u00a0", -1);
+  g_autofree char *spaced = g_strjoinv (": ", parts);
   Reader reader = {
     .source = g_ref_string_new (source),
     .anchors =
         g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) fruit_yaml_unref),
   };
   yaml_parser_initialize (&reader.parser);
-  yaml_parser_set_input_string (&reader.parser, (const guchar *) text, size);
+  yaml_parser_set_input_string (&reader.parser, (const guchar *) spaced, strlen (spaced));
   do {
     ok = advance (&reader, error);
   } while (ok && (reader.event.type == YAML_STREAM_START_EVENT ||
@@ -248,14 +257,13 @@ gboolean
 fruit_yaml_to_choice (const FruitYaml *self, const char *what, const char *const *choices,
                       int *index, GError **error)
 {
-  g_autoptr (GString) list = g_string_new (NULL);
+  const int found = fruit_choice_find (choices, describe (self));
 
-  for (int i = 0; choices[i]; i++) {
-    if (g_ascii_strcasecmp (describe (self), choices[i]) == 0) {
-      *index = i;
-      return TRUE;
-    }
-    g_string_append_printf (list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+  if (found >= 0) {
+    *index = found;
+    return TRUE;
   }
-  return fruit_yaml_fail (self, error, "%s must be %s, not '%s'", what, list->str, describe (self));
+
+  g_autofree char *list = fruit_choice_list (choices);
+  return fruit_yaml_fail (self, error, "%s must be %s, not '%s'", what, list, describe (self));
 }

@@ -8,8 +8,7 @@
 /* A later stage judges this many windows at once, side by side: one tile of the kernels. */
 #define BATCH 12
 
-/* Between the stages. */
-#define SUPPRESSION_IOU 0.5f
+#define SAME_FRUIT_IOU 0.5f
 
 /* Of a square's side; a box that regression shrinks further is no fruit. */
 #define MIN_SIDE 0.2f
@@ -21,6 +20,8 @@ struct FruitCascade {
   FruitPyramid *pyramid;
   FruitEngine **judges; /* [stage][thread]; the first stage's one only keeps its weights packed */
   FruitSuppressor *suppressor;
+  GArray *voters, *centres; /* of FruitCandidate and FruitPoint */
+  FruitGrid grid;
 
   /* The work in hand. */
   int stage;
@@ -35,9 +36,13 @@ fruit_cascade_new (const FruitModel *model, FruitPrecision precision, int thread
   FruitCascade *self = g_new (FruitCascade, 1);
 
   threads = fruit_pool_choose_threads (threads);
-  *self = (FruitCascade){ model, precision, threads,
+  *self = (FruitCascade){ model,
+                          precision,
+                          threads,
                           .judges = g_new0 (FruitEngine *, (gsize) FRUIT_MAX_STAGES * threads),
-                          fruit_suppressor_new () };
+                          fruit_suppressor_new (),
+                          g_array_new (FALSE, FALSE, sizeof (FruitCandidate)),
+                          g_array_new (FALSE, FALSE, sizeof (FruitPoint)) };
   for (int i = threads - 1; i < model->stages->n_stages * threads; i++) {
     FruitModel *stage = model->stage_models[i / threads];
 
@@ -54,6 +59,9 @@ fruit_cascade_free (FruitCascade *self)
     g_clear_pointer (&self->judges[i], fruit_engine_free);
   g_clear_pointer (&self->pyramid, fruit_pyramid_free);
   fruit_suppressor_free (self->suppressor);
+  g_array_unref (self->voters);
+  g_array_unref (self->centres);
+  fruit_grid_clear (&self->grid);
   g_free (self->judges);
   g_free (self);
 }
@@ -183,6 +191,35 @@ run_stage (FruitCascade *self, int stage, float threshold)
   return macs;
 }
 
+/* Several windows end on each fruit. Each box becomes the mean of those that agree with it. */
+static void
+vote_on_boxes (FruitCascade *self)
+{
+  const guint n = self->candidates->len;
+  FruitCandidate *all = (FruitCandidate *) self->candidates->data;
+  const FruitCandidate *voters = (FruitCandidate *) g_array_append_vals (g_array_set_size (self->voters, 0), all, n)->data;
+  FruitPoint *centres = (FruitPoint *) g_array_set_size (self->centres, n)->data;
+
+  for (guint i = 0; i < n; i++)
+    centres[i] = fruit_box_centre (&all[i].box);
+  fruit_grid_build (&self->grid, centres, n);
+
+  for (guint i = 0; i < n; i++) {
+    FruitGridWalk walk = fruit_grid_walk (&self->grid, centres[i], fruit_box_longer_side (&all[i].box));
+    FruitBox sum = { 0 };
+    float total = 0;
+
+    for (guint other; fruit_grid_next (&walk, &other);) {
+      const FruitBox *box = &voters[other].box;
+      const float weight = fruit_box_iou (&all[i].box, box) > SAME_FRUIT_IOU ? voters[other].confidence : 0;
+
+      sum = (FruitBox){ sum.x + weight * box->x, sum.y + weight * box->y, sum.width + weight * box->width, sum.height + weight * box->height };
+      total += weight;
+    }
+    all[i].box = fruit_box_scale (&sum, 1 / total, 1 / total);
+  }
+}
+
 static void
 note_time (const FruitCascade *self, GArray *times, FruitLayerTime time, double *start)
 {
@@ -208,7 +245,9 @@ run_stages (FruitCascade *self, int n_stages, float min_confidence, GArray *cand
     const double macs = run_stage (self, i, is_last ? min_confidence : stages->stages[i].threshold);
 
     if (!is_last)
-      fruit_suppressor_run (self->suppressor, candidates, SUPPRESSION_IOU);
+      fruit_suppressor_run (self->suppressor, candidates, SAME_FRUIT_IOU);
+    else if (candidates->len > 0)
+      vote_on_boxes (self);
     note_time (self, times,
                (FruitLayerTime){ stages->stages[i].name, i ? "windows" : "scan", .macs = macs },
                &start);

@@ -2,6 +2,8 @@
  * rejects most of them and moves the rest. */
 #pragma once
 
+#include <math.h>
+
 #include "detect/pyramid.h"
 #include "detect/suppress.h"
 
@@ -18,6 +20,14 @@ const FruitLevel *fruit_cascade_reshape (FruitCascade *self, int width, int heig
  * not yet suppressed. `times` is NULL, or takes a FruitLayerTime for the pyramid and each stage. */
 void fruit_cascade_run (FruitCascade *self, float min_confidence, GArray *candidates,
                         GArray *times);
+
+/* Some of its boxes lie on just a part of a fruit, so they need a lower limit of overlap than the
+ * one asked for: 0.3 for the usual 0.5. */
+static inline float
+fruit_cascade_tighten_iou (float iou)
+{
+  return powf (iou, 1.75f);
+}
 
 /* Replaces `candidates` with what the stages before this one, which is not the first, hand to it.
  */

@@ -23,12 +23,12 @@ fruit_precision_for_model (FruitPrecision precision, const FruitModel *model)
                                                            : FRUIT_PRECISION_PORTABLE;
 }
 
+const char *const fruit_precision_names[] = { "auto", "int8", "fp32", "portable", NULL };
+
 const char *
 fruit_precision_name (FruitPrecision precision)
 {
-  static const char *const names[] = { "auto", "int8", "fp32", "portable" };
-
-  return names[precision];
+  return fruit_precision_names[precision];
 }
 
 double

@@ -61,6 +61,8 @@ FruitPrecision fruit_precision_resolve (FruitPrecision precision);
 
 /* The same, but portable for a model with an operation that the tuned kernels lack. */
 FruitPrecision fruit_precision_for_model (FruitPrecision precision, const FruitModel *model);
+
+extern const char *const fruit_precision_names[];
 const char *fruit_precision_name (FruitPrecision precision);
 
 /* The time in seconds, finer than GLib's microseconds. */

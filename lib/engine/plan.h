@@ -59,6 +59,15 @@ fruit_plane_at (const GArray *planes, guint index)
   return &g_array_index (planes, FruitPlane, index);
 }
 
+/* The rows of a step's map. One row of windows needs only those that mean something. */
+static inline int
+fruit_plan_count_rows (const FruitPlan *self, int step, int input_height)
+{
+  const FruitNode *node = self->steps[step].node;
+
+  return input_height == self->model->graph->window ? node->extent : input_height / node->reduction;
+}
+
 /* The rows of output that one call makes. */
 static inline int
 fruit_step_rows (const FruitStep *step)

@@ -13,7 +13,7 @@ typedef struct {
 static int
 height_of (const Scheduler *scheduler, int step)
 {
-  return scheduler->height / scheduler->plan->steps[step].node->reduction;
+  return fruit_plan_count_rows (scheduler->plan, step, scheduler->height);
 }
 
 /* The step behind an input plane if it is in the same stage, and otherwise 0. */

@@ -203,7 +203,7 @@ lay_out_buffer (Tuned *self, int index, gsize offset)
   Buffer *buffer = &self->buffers[index];
 
   buffer->width = self->parent.width / step->node->reduction;
-  buffer->height = self->parent.height / step->node->reduction;
+  buffer->height = fruit_plan_count_rows (self->plan, index, self->parent.height);
   buffer->n_rows = self->schedule.kept_rows[index];
   buffer->pixel_bytes = index == 0 ? FRUIT_WORD_BYTES : fruit_pixel_bytes (step->job.out_storage);
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/choice.h"
 #include "base/error.h"
 #include "base/rank.h"
 
@@ -28,11 +29,9 @@ choose_classes (const FruitDataset *self, const char *names, int *ids, GError **
 
   for (int i = 0, n_kept = 0; i == 0 || wanted[i]; i++) {
     const char *name = wanted[i] ? g_strstrip (wanted[i]) : "";
-    int class = 0;
+    const int class = fruit_choice_find ((const char *const *) self->classes, name);
 
-    while (class < self->n_classes && g_ascii_strcasecmp (self->classes[class], name) != 0)
-      class ++;
-    if (class == self->n_classes) {
+    if (class < 0) {
       g_autofree char *known = g_strjoinv (", ", self->classes);
 
       (void) fruit_fail (error, SETTING, "the data has no class '%s', only %s", name, known);

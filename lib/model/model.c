@@ -3,6 +3,7 @@
 
 #include <fruitdet/detector.h>
 
+#include "base/choice.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/numbers.h"
@@ -264,9 +265,5 @@ fruit_model_get_threshold (const FruitModel *self)
 int
 fruit_model_find_class (const FruitModel *self, const char *name)
 {
-  for (int i = 0; i < self->n_classes; i++) {
-    if (g_ascii_strcasecmp (self->classes[i], name) == 0)
-      return i;
-  }
-  return -1;
+  return fruit_choice_find ((const char *const *) self->classes, name);
 }

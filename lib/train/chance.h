@@ -2,19 +2,12 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <math.h>
+#include "base/numbers.h"
 
 static inline GRand *
 fruit_chance_new (guint32 seed, guint32 step, guint32 item)
 {
   return g_rand_new_with_seed_array ((const guint32[]){ seed, step, item }, 3);
-}
-
-static inline float
-fruit_chance_between (GRand *random, double low, double high)
-{
-  return (float) g_rand_double_range (random, low, high);
 }
 
 static inline gboolean

@@ -7,11 +7,11 @@
 #include "train/checkpoint.h"
 
 #define CURVE_POINTS 100
-#define VALIDATIONS 10
 #define MAX_VALIDATION_SHARE 0.08 /* of a timed run */
 
-/* An earlier model is preferred only for a lead that is more than a small set's noise. */
-#define CLEAR_LEAD 2.0
+/* An annealed run ends at its best, unless an earlier model leads by more than chance would give:
+ * this many points over the root of the number of labels. */
+#define CLEAR_LEAD 50
 
 /* The least time between checkpoints; a long run spends less of itself on them. */
 #define CHECKPOINT_SECONDS 5
@@ -98,7 +98,7 @@ fruit_course_save (FruitCourse *self, GError **error)
   return fruit_checkpoint_save (self->checkpoint, self->learner, &self->history, error);
 }
 
-/* Keeps the model if it is the best so far, or behind by no more than `allowance`. */
+/* Keeps the model if it is the best so far, or behind by no more than `allowance` lets it be. */
 static gboolean
 validate_now (FruitCourse *self, double allowance, GError **error)
 {
@@ -113,7 +113,9 @@ validate_now (FruitCourse *self, double allowance, GError **error)
   add_point (history->scores, tally->step, marks.ap50);
   tally->last_validation = tally->progress;
   tally->stale_validations++;
-  if (!history->best || merit (&marks) + allowance > merit (&tally->best)) {
+
+ const guint n_labels = fruit_validator_get_evaluation (self->validator)->series[0].score.n_labels;
+  if (!history->best || merit (&marks) + allowance / sqrt (MAX (n_labels, 1)) > merit (&tally->best)) {
     g_clear_pointer (&history->best, fruit_model_unref);
     history->best = g_steal_pointer (&model);
     tally->best = marks;
@@ -152,10 +154,11 @@ static gboolean
 is_validation_due (const FruitCourse *self)
 {
   const FruitTally *tally = &self->history.tally;
+  const int n = self->job->recipe.validations;
 
-  return tally->progress >= self->learner->first_useful + 0.5 / VALIDATIONS &&
-         tally->progress < 1 - 0.5 / VALIDATIONS &&
-         floor (tally->progress * VALIDATIONS) > floor (tally->last_validation * VALIDATIONS) &&
+  return tally->progress >= self->learner->first_useful + 0.5 / n &&
+         tally->progress < 1 - 0.5 / n &&
+         floor (tally->progress * n) > floor (tally->last_validation * n) &&
          (self->job->recipe.minutes == 0 ||
           tally->total_validation_seconds + tally->validation_seconds <
               MAX_VALIDATION_SHARE * 60 * self->job->recipe.minutes);

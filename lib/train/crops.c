@@ -29,7 +29,7 @@ static float
 draw_focus (GRand *random, int photo_side, int part_side, float scale)
 {
   return photo_side / 2.0f +
-         fruit_chance_between (random, -0.5, 0.5) * fabsf (photo_side - part_side / fabsf (scale));
+         fruit_random (random, -0.5, 0.5) * fabsf (photo_side - part_side / fabsf (scale));
 }
 
 static void

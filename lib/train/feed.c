@@ -12,7 +12,8 @@
 
 #define MIN_FIRST_PHOTOS 8
 
-#define MAX_CUTOUTS 400
+#define MAX_PHOTOS_FOR_SYNTH 100
+#define MAX_CUTOUTS 150
 #define FIRST_SCENES 64
 #define KEPT_SCENES 256
 #define SCENES_PER_STEP 2
@@ -21,7 +22,8 @@ struct FruitFeed {
   const FruitJob *job;
   guint *order;
   FruitShelf *real, *composed; /* either may be NULL */
-  FruitCutouts *cutouts;
+  double composed_share;
+FruitCutouts *cutouts;
   FruitComposer *composer;
   FruitProposer *proposer; /* or NULL */
 };
@@ -64,19 +66,11 @@ fetch_composed (gpointer data, guint index, FruitPhoto *photo, GError **error)
   return finish_photo (self, photo, "a background", error);
 }
 
-static guint *
-shuffle (guint n, guint32 seed)
+/* A run of under a minute spends less on its start. */
+static double
+choose_effort (const FruitJob *job)
 {
-  g_autoptr (GRand) random = g_rand_new_with_seed (seed);
-  guint *order = g_new0 (guint, n);
-
-  for (guint i = 0; i < n; i++) {
-    const guint other = g_rand_int_range (random, 0, (int) i + 1);
-
-    order[i] = order[other];
-    order[other] = i;
-  }
-  return order;
+  return job->recipe.minutes > 0 ? MIN (job->recipe.minutes, 1) : 1;
 }
 
 static void
@@ -84,14 +78,18 @@ open_real (FruitFeed *self)
 {
   const FruitJob *job = self->job;
   const double pixels = MAX (fruit_survey_mean_pixels (job->train), 1e4);
+  g_autoptr (GRand) random = g_rand_new_with_seed (job->seed);
 
-  self->order = shuffle (job->train->samples->len, job->seed);
+  self->order = g_new (guint, job->train->samples->len);
+  for (guint i = 0; i < job->train->samples->len; i++)
+    self->order[i] = i;
+  fruit_shuffle (self->order, job->train->samples->len, random);
   self->real = fruit_shelf_new (&(FruitShelfOptions){
       .fetch = fetch_real,
       .data = self,
       .n_slots = job->train->samples->len,
       .repeats = TRUE,
-      .n_first = MAX ((guint) (FIRST_PIXELS / pixels), MIN_FIRST_PHOTOS),
+      .n_first = MAX ((guint) (choose_effort (job) * FIRST_PIXELS / pixels), MIN_FIRST_PHOTOS),
       .per_step = PIXELS_PER_STEP / pixels,
       .max_bytes = (gsize) job->recipe.cache << 20,
       .threads = job->threads,
@@ -106,10 +104,12 @@ open_composed (FruitFeed *self, GError **error)
 
   options.seed = job->seed;
   options.max_side = job->recipe.input_size;
-  self->cutouts = fruit_cutouts_extract (job->train, MAX_CUTOUTS, job->seed, job->threads, error);
+  self->cutouts = fruit_cutouts_extract (job->train, (guint) ceil (choose_effort (job) * MAX_CUTOUTS), job->seed, job->threads, error);
   self->composer =
       self->cutouts ? fruit_composer_new (job->train, self->cutouts, &options, error) : NULL;
-  self->composed = fruit_shelf_new (&(FruitShelfOptions){
+ if (!self->composer)
+ return FALSE;
+ self->composed = fruit_shelf_new (&(FruitShelfOptions){
       .fetch = fetch_composed,
       .data = self,
       .n_slots = KEPT_SCENES,
@@ -118,7 +118,7 @@ open_composed (FruitFeed *self, GError **error)
       .max_bytes = (gsize) job->recipe.cache << 18,
       .threads = job->threads,
   });
-  return self->composer != NULL;
+  return TRUE;
 }
 
 FruitFeed *
@@ -127,9 +127,15 @@ fruit_feed_new (const FruitJob *job, GError **error)
   g_autoptr (FruitFeed) self = g_new0 (FruitFeed, 1);
 
   self->job = job;
-  if (job->recipe.synth < 1)
+  self->composed_share = job->recipe.synth;
+  /* Unasked, a set with no fruit that can be cut out just goes without. */
+  if (job->recipe.synth == FRUIT_RECIPE_AUTO)
+    self->composed_share = job->train->samples->len <= MAX_PHOTOS_FOR_SYNTH && open_composed (self, NULL) ? FRUIT_SYNTH_SHARE : 0;
+  else if (job->recipe.synth > 0 && !open_composed (self, error))
+    return NULL;
+  if (self->composed_share < 1)
     open_real (self);
-  return job->recipe.synth == 0 || open_composed (self, error) ? g_steal_pointer (&self) : NULL;
+  return g_steal_pointer (&self);
 }
 
 void
@@ -155,6 +161,12 @@ fruit_feed_restart (FruitFeed *self, FruitProposer *proposer)
     fruit_shelf_empty (self->composed);
 }
 
+guint
+fruit_feed_count_cutouts (const FruitFeed *self)
+{
+ return self->composer ? self->cutouts->fruit->len : 0;
+}
+
 gboolean
 fruit_feed_stock (FruitFeed *self, int step, GError **error)
 {
@@ -166,5 +178,5 @@ const FruitPhoto *
 fruit_feed_draw (const FruitFeed *self, GRand *random)
 {
   return fruit_shelf_draw (
-      fruit_chance_of (random, self->job->recipe.synth) ? self->composed : self->real, random);
+      fruit_chance_of (random, self->composed_share) ? self->composed : self->real, random);
 }

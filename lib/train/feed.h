@@ -5,6 +5,9 @@
 #include "train/job.h"
 #include "train/proposer.h"
 
+/* Of the photos drawn, when scenes are composed and the recipe names no share. */
+#define FRUIT_SYNTH_SHARE 0.5
+
 typedef struct FruitFeed FruitFeed;
 
 /* The job must outlive it. */
@@ -13,6 +16,9 @@ void fruit_feed_free (FruitFeed *self);
 
 /* Begins again, with photos that have this one's proposals. Takes the proposer. */
 void fruit_feed_restart (FruitFeed *self, FruitProposer *proposer);
+
+/* The fruit that scenes are composed from; 0 if none are. */
+guint fruit_feed_count_cutouts (const FruitFeed *self);
 
 /* Before each step. */
 gboolean fruit_feed_stock (FruitFeed *self, int step, GError **error);

@@ -83,10 +83,10 @@ fruit_job_open_data (FruitJob *self, const char *path, const char *classes, GErr
         "a cascade's stages take turns by the clock, and so need the cosine schedule");
   if (!split_data (self, path, classes, error))
     return FALSE;
-  if (recipe->input_size == 0)
+  if (recipe->input_size == FRUIT_RECIPE_AUTO)
     recipe->input_size = fruit_survey_input_size (
         self->train, self->start ? self->start->input_size : FRUIT_DEFAULT_INPUT_SIZE);
-  if (recipe->side == 0)
+  if (recipe->side == FRUIT_RECIPE_AUTO)
     recipe->side = fruit_survey_crop_side (self->train, recipe->input_size);
   if (self->is_cascade || recipe->anchors == FRUIT_ANCHORS_KEEP)
     return TRUE;

@@ -54,7 +54,7 @@ row_of (const FruitEasel *self, int channel, int y)
 FruitWarp
 fruit_warp_draw (const FruitRecipe *recipe, GRand *random, FruitPoint zoom)
 {
-  const float turn = fruit_chance_between (random, -1, 1) * (float) (recipe->turn * G_PI / 180);
+  const float turn = fruit_random (random, -1, 1) * (float) (recipe->turn * G_PI / 180);
   const gboolean turns = fruit_chance_of (random, TURN_CHANCE);
   FruitWarp warp = { .scale = zoom,
                      .cos = turns ? cosf (turn) : 1,
@@ -105,12 +105,12 @@ draw_tint (const FruitRecipe *recipe, GRand *random)
     }
   }
   tint.gamma = fruit_chance_factor (random, 0.6, 2.1, light);
-  tint.haze = 0.25f * light * powf (fruit_chance_between (random, 0, 1), 4);
+  tint.haze = 0.25f * light * powf (fruit_random (random, 0, 1), 4);
   tint.yellow = fruit_chance_of (random, 0.3 * colour)
-                    ? fruit_chance_between (random, 0, MIN (colour, 1))
+                    ? fruit_random (random, 0, MIN (colour, 1))
                     : 0;
   tint.purple = fruit_chance_of (random, 0.15 * colour)
-                    ? fruit_chance_between (random, 0, MIN (colour, 1))
+                    ? fruit_random (random, 0, MIN (colour, 1))
                     : 0;
   return tint;
 }
@@ -286,12 +286,12 @@ fruit_easel_deliver (const FruitEasel *self, FruitBackprop *backprop, int image,
 
   for (int axis = 0; axis < 2; axis++) {
     const float blur =
-        fruit_chance_of (random, BLUR_CHANCE) ? fruit_chance_between (random, 0, 1) : 0;
+        fruit_chance_of (random, BLUR_CHANCE) ? fruit_random (random, 0, 1) : 0;
 
     faults.blur[axis] =
-        (float) recipe->degrade * (blur - 0.6f * powf (fruit_chance_between (random, 0, 1), 3));
+        (float) recipe->degrade * (blur - 0.6f * powf (fruit_random (random, 0, 1), 3));
   }
-  faults.noise = (float) recipe->degrade * 0.05f * powf (fruit_chance_between (random, 0, 1), 4);
+  faults.noise = (float) recipe->degrade * 0.05f * powf (fruit_random (random, 0, 1), 4);
 
   for (int y = 0; y < self->side; y++) {
     for (int c = 0; c < 3; c++, seed += side)

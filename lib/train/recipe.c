@@ -15,7 +15,6 @@
 typedef enum {
   NUMBER,
   WHOLE,
-  SIZE, /* whole, or auto */
   FLAG,
   CHOICE,
 } Kind;
@@ -25,7 +24,8 @@ typedef struct {
   gsize offset;
   Kind kind;
   double low, high;
-  const char *choices[3];
+  gboolean may_be_auto;
+const char *choices[3];
 } Setting;
 
 #define AT(field) G_STRUCT_OFFSET (FruitRecipe, field)
@@ -34,8 +34,8 @@ static const Setting settings[] = {
   { "minutes", AT (minutes), NUMBER, 0, 1e5 },
   { "steps", AT (steps), WHOLE, 0, 1e8 },
   { "batch", AT (batch), WHOLE, 1, 4096 },
-  { "side", AT (side), SIZE, 64, 2048 },
-  { "input-size", AT (input_size), SIZE, FRUIT_MIN_INPUT_SIZE, FRUIT_MAX_INPUT_SIZE },
+  { "side", AT (side), WHOLE, 64, 2048, TRUE },
+  { "input-size", AT (input_size), WHOLE, FRUIT_MIN_INPUT_SIZE, FRUIT_MAX_INPUT_SIZE, TRUE },
   { "optimizer", AT (optimizer), CHOICE, .choices = { "adamw", "muon" } },
   { "rate", AT (rate), NUMBER, 0, 1 },
   { "decay", AT (decay), NUMBER, 0, 1 },
@@ -45,6 +45,7 @@ static const Setting settings[] = {
   { "anchors", AT (anchors), CHOICE, .choices = { "keep", "k-means" } },
   { "blackout", AT (blackout), NUMBER, 0, 1 },
   { "hold-out", AT (hold_out), NUMBER, 0.01, 0.5 },
+  { "validations", AT (validations), WHOLE, 1, 1000 },
   { "cache", AT (cache), WHOLE, 1, 1 << 20 },
   { "zoom-out", AT (zoom_out), NUMBER, 0.125, 1 },
   { "zoom-in", AT (zoom_in), NUMBER, 1, 8 },
@@ -54,7 +55,7 @@ static const Setting settings[] = {
   { "colour", AT (colour), NUMBER, 0, 2 },
   { "light", AT (light), NUMBER, 0, 2 },
   { "degrade", AT (degrade), NUMBER, 0, 1 },
-  { "synth", AT (synth), NUMBER, 0, 1 },
+  { "synth", AT (synth), NUMBER, 0, 1, TRUE },
   { "centre-loss", AT (centre_loss), NUMBER, 0, 0.5 },
   { "mining", AT (mining), FLAG },
 };
@@ -72,32 +73,18 @@ fruit_config_read (const char *folder, const char *name, GError **error)
 }
 
 static gboolean
-read_size (const Setting *setting, const FruitYaml *value, int *size, GError **error)
-{
-  *size = 0;
-  if (value->text && g_ascii_strcasecmp (value->text, "auto") == 0)
-    return TRUE;
-  if (!fruit_yaml_to_int (value, setting->key, (int) setting->low, (int) setting->high, size,
-                          error))
-    return FALSE;
-  return setting->offset != AT (side) || *size % FRUIT_INPUT_ALIGNMENT == 0 ||
-         fruit_yaml_fail (value, error, "side must be a multiple of %d, not %d",
-                          FRUIT_INPUT_ALIGNMENT, *size);
-}
-
-static gboolean
 read_setting (FruitRecipe *self, const Setting *setting, const FruitYaml *value, GError **error)
 {
   gpointer field = G_STRUCT_MEMBER_P (self, setting->offset);
+  const gboolean is_auto = setting->may_be_auto && value->text && g_ascii_strcasecmp (value->text, "auto") == 0;
 
   switch (setting->kind) {
   case NUMBER:
-    return fruit_yaml_to_number (value, setting->key, setting->low, setting->high, field, error);
+    *(double *) field = FRUIT_RECIPE_AUTO;
+    return is_auto || fruit_yaml_to_number (value, setting->key, setting->low, setting->high, field, error);
   case WHOLE:
-    return fruit_yaml_to_int (value, setting->key, (int) setting->low, (int) setting->high, field,
-                              error);
-  case SIZE:
-    return read_size (setting, value, field, error);
+    *(int *) field = FRUIT_RECIPE_AUTO;
+    return is_auto || fruit_yaml_to_int (value, setting->key, (int) setting->low, (int) setting->high, field, error);
   case FLAG:
     return fruit_yaml_to_boolean (value, setting->key, field, error);
   default:
@@ -127,6 +114,8 @@ fruit_recipe_apply (FruitRecipe *self, const char *text, const char *source, GEr
     if (!fruit_yaml_to_choice (yaml->keys[i], "a setting", keys, &index, error) ||
         !read_setting (self, &settings[index], yaml->items[i], error))
       return FALSE;
+    if (self->side != FRUIT_RECIPE_AUTO && self->side % FRUIT_INPUT_ALIGNMENT != 0)
+      return fruit_yaml_fail (yaml->items[i], error, "side must be a multiple of %d, not %d", FRUIT_INPUT_ALIGNMENT, self->side);
   }
   return self->minutes > 0 || self->steps > 0 ||
          fruit_yaml_fail (yaml, error, "minutes or steps must be above 0");
@@ -146,19 +135,17 @@ fruit_recipe_to_text (const FruitRecipe *self)
   GString *text = g_string_new (NULL);
 
   for (const Setting *setting = settings; setting < settings + G_N_ELEMENTS (settings); setting++) {
-    const int whole = setting->kind == NUMBER ? 0 : G_STRUCT_MEMBER (int, self, setting->offset);
+    const double value = setting->kind == NUMBER ? G_STRUCT_MEMBER (double, self, setting->offset) : G_STRUCT_MEMBER (int, self, setting->offset);
 
     g_string_append_printf (text, "%s: ", setting->key);
-    if (setting->kind == NUMBER)
-      g_string_append_printf (text, "%g\n", G_STRUCT_MEMBER (double, self, setting->offset));
-    else if (setting->kind == CHOICE)
-      g_string_append_printf (text, "%s\n", setting->choices[whole]);
-    else if (setting->kind == FLAG)
-      g_string_append (text, whole ? "true\n" : "false\n");
-    else if (setting->kind == SIZE && whole == 0)
+    if (value == FRUIT_RECIPE_AUTO)
       g_string_append (text, "auto\n");
+    else if (setting->kind == CHOICE)
+      g_string_append_printf (text, "%s\n", setting->choices[(int) value]);
+    else if (setting->kind == FLAG)
+      g_string_append (text, value != 0 ? "true\n" : "false\n");
     else
-      g_string_append_printf (text, "%d\n", whole);
+      g_string_append_printf (text, "%.10g\n", value);
   }
   return g_string_free (text, FALSE);
 }

@@ -3,8 +3,11 @@
 
 #include "base/yaml.h"
 
+/* For the settings that may be left to the data. */
+#define FRUIT_RECIPE_AUTO (-1)
+
 enum {
-  FRUIT_OPTIMIZER_ADAMW,
+ FRUIT_OPTIMIZER_ADAMW,
   FRUIT_OPTIMIZER_MUON,
 };
 
@@ -21,12 +24,13 @@ enum {
 typedef struct {
   double minutes; /* this and `steps` are no limit at 0 */
   int steps;
-  int batch, side, input_size; /* the last two are chosen from the data at 0 */
+  int batch, side, input_size;
   int optimizer, schedule, anchors;
   double rate, decay;
   int plateau_epochs, patience_epochs;
   double blackout;
   double hold_out;
+  int validations;
   int cache; /* in MiB */
 
   double zoom_out, zoom_in, mosaic, turn, upside_down, colour, light, degrade;

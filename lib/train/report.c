@@ -15,12 +15,12 @@ static const char style[] =
     "th,td{padding:.3rem .9rem;border-bottom:1px solid #ddd;text-align:right}"
     "th:first-child{text-align:left;padding-left:0;font-weight:400}td:last-child{font-weight:600}"
     ".warning{background:#fde9dc;border-left:4px solid #d55e00;padding:.7rem 1rem}"
-    ".grid{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(22rem,100%),1fr));gap:"
+    ".grid{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(var(--width,22rem),100%),1fr));gap:"
     "1rem}"
     "figure{margin:0}figcaption{font-size:.85rem;overflow-wrap:anywhere}img,svg{width:100%;display:"
     "block}"
     "rect{fill:none;stroke-width:2;vector-effect:non-scaling-stroke}"
-    "rect.right{stroke:#fff;stroke-width:1}rect.missed{stroke:#ffd400}rect.false{stroke:#ff2bd6}"
+    "rect.right{stroke:#2be0ff}rect.missed{stroke:#ffd400}rect.false{stroke:#ff2bd6}"
     "b.missed{background:#ffd400}b.false{background:#ff8ce8}b{padding:0 .3em}";
 
 /* Escapes the arguments. */
@@ -105,7 +105,7 @@ append_curves (GString *page, const FruitCourse *course)
   /* The first few dwarf the rest. */
   for (guint i = history->losses->len / 20; i < history->losses->len; i++)
     highest_loss = MAX (highest_loss, 1.2f * g_array_index (history->losses, FruitPoint, i).y);
-  g_string_append (page, "<h2>Curves</h2><div class=grid>");
+  g_string_append (page, "<h2>Curves</h2><div class=grid style=--width:30rem>");
   append_chart (page, plot_curve (history->losses, "Loss", history->tally.step, highest_loss),
                 "The loss on the training pictures.");
   append_chart (page, plot_curve (history->scores, "AP50", history->tally.step, 100),
@@ -204,7 +204,7 @@ append_worst (GString *page, const FruitCourse *course, GError **error)
   }
 
   const guint *order = fruit_rank (&ranking, counts, sizeof *counts, n);
-  g_string_append (page, "<h2>The worst pictures</h2><p>White boxes are right. A <b "
+  g_string_append (page, "<h2>The worst pictures</h2><p>Blue boxes are right. A <b "
                          "class=missed>missed</b> label has no box on it, "
                          "and a <b class=false>false</b> box has no label: if that one is on a "
                          "fruit, it is the labels that need the fix.</p><div class=grid>");

@@ -6,6 +6,8 @@
 #include "train/learner.h"
 #include "train/verdict-loss.h"
 
+#define EARLY_STAGE_SHARE 0.2
+
 /* The most of a batch that mining may fill. */
 #define HARD_SHARE 0.25
 
@@ -30,10 +32,11 @@ typedef struct {
   int step;
 } Stagewise;
 
+/* The last stage sets the accuracy, and takes most of the run. */
 static double
 find_start (const FruitStages *stages, int stage)
 {
-  return (double) stage / stages->n_stages;
+  return stage < stages->n_stages ? EARLY_STAGE_SHARE * stage : 1;
 }
 
 static const FruitGraph *
@@ -180,7 +183,9 @@ stagewise_step (FruitLearner *learner, const FruitMoment *moment, double *loss, 
   fruit_backprop_visit (self->backprop, draw_image, self);
   fruit_backprop_forward (self->backprop);
   *loss = fruit_verdict_loss (self->backprop, graph_of (self), self->lessons, self->batch,
-                              stage > 0 ? self->centres : NULL, (float) recipe->centre_loss);
+                              &(FruitVerdictOptions){ stage > 0 ? self->centres : NULL,
+                                                      (float) recipe->centre_loss,
+                                                      stage == self->stages->n_stages - 1 });
   if (recipe->mining)
     mine (self);
   fruit_optimizer_step (

@@ -1,5 +1,7 @@
 #include "train/validation.h"
 
+#include <math.h>
+
 #include "data/cache.h"
 #include "engine/engine.h"
 #include "image/picture.h"
@@ -9,10 +11,13 @@
 #define MIN_PICTURES 8
 #define FIRST_RUN_SHARE 0.04
 
-/* On a few pictures the very best F1 is at a chance threshold. */
-#define NEARLY_BEST_F1 1.0
+#define NEARLY_BEST_F1 1.5
 #define LOWEST_THRESHOLD 0.05
-#define HIGHEST_THRESHOLD 0.95
+
+/* A few pictures give a chance threshold, so the usual one has the say of this many fruit. */
+#define USUAL_WEIGHT 100
+#define USUAL_THRESHOLD 0.3
+#define USUAL_CASCADE_THRESHOLD 0.45
 
 /* A prime above any set's size, so that its multiples visit every picture, far apart. */
 #define SCATTER 2654435761u
@@ -86,21 +91,24 @@ score_picture (FruitValidator *self, FruitDetector *detector, guint index, GErro
   return TRUE;
 }
 
+/* Of the thresholds with nearly the best F1, the one at which the count comes out truest. */
 static double
-choose_threshold (const FruitScore *score)
+choose_threshold (const FruitScore *score, double usual)
 {
   const FruitCurve *curve = &score->curves[FRUIT_IOU_50];
-  double lowest = score->threshold, highest = score->threshold;
+  double threshold = score->threshold, least_bias = G_MAXDOUBLE;
 
   for (int recall = 1; recall < FRUIT_RECALL_POINTS && curve->precision[recall] > 0; recall++) {
-    const double precision = 100 * curve->precision[recall];
+    const double precision = 100 * curve->precision[recall], bias = fabs (precision - recall);
 
-    if (2 * precision * recall / (precision + recall) >= score->f1 - NEARLY_BEST_F1) {
-      lowest = MIN (lowest, curve->confidence[recall]);
-      highest = MAX (highest, curve->confidence[recall]);
+    if (2 * precision * recall / (precision + recall) >= score->f1 - NEARLY_BEST_F1 &&
+        bias < least_bias) {
+      least_bias = bias;
+      threshold = curve->confidence[recall];
     }
   }
-  return CLAMP ((lowest + highest) / 2, LOWEST_THRESHOLD, HIGHEST_THRESHOLD);
+  threshold += (usual - threshold) * USUAL_WEIGHT / (USUAL_WEIGHT + score->n_labels);
+  return MAX (threshold, LOWEST_THRESHOLD);
 }
 
 gboolean
@@ -136,8 +144,12 @@ fruit_validator_run (FruitValidator *self, FruitModel *model, FruitPrecision pre
 
   const FruitEvaluation *all = self->evaluation;
   const FruitScore *any = &all->series[0].score;
-  *marks = (FruitMarks){ any->ap50, all->ap50,      all->ap20,   all->ap50_95,
-                         any->f1,   any->precision, any->recall, choose_threshold (any) };
+  *marks = (FruitMarks){
+    any->ap50,   all->ap50,
+    all->ap20,   all->ap50_95,
+    any->f1,     any->precision,
+    any->recall, choose_threshold (any, model->stages ? USUAL_CASCADE_THRESHOLD : USUAL_THRESHOLD)
+  };
   return TRUE;
 }
 

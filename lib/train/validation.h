@@ -12,7 +12,7 @@ typedef struct FruitValidator FruitValidator;
 typedef struct {
   double any_ap50, ap50, ap20, ap50_95; /* all but the first are means over the classes */
   double f1, precision, recall;
-  double threshold; /* in the middle of those that give nearly the best F1; from 0 to 1 */
+  double threshold; /* to ship the model with; from 0 to 1 */
 } FruitMarks;
 
 /* The job must outlive it. Unless `n_pictures` says how many to use, the first run takes what it

@@ -21,10 +21,10 @@ jolt (const FruitBox *box, float reach, GRand *random)
 {
   FruitPoint centre = fruit_box_centre (box);
   const float side =
-      fruit_box_longer_side (box) * expf (1.3f * reach * fruit_chance_between (random, -1, 1));
+      fruit_box_longer_side (box) * expf (1.3f * reach * fruit_random (random, -1, 1));
 
-  centre.x += side * reach * fruit_chance_between (random, -1, 1);
-  centre.y += side * reach * fruit_chance_between (random, -1, 1);
+  centre.x += side * reach * fruit_random (random, -1, 1);
+  centre.y += side * reach * fruit_random (random, -1, 1);
   return fruit_box_around (centre, side, side);
 }
 
@@ -35,10 +35,10 @@ draw_anywhere (const FruitPhoto *photo, float min_size, GRand *random)
   const int width = gdk_pixbuf_get_width (photo->picture),
             height = gdk_pixbuf_get_height (photo->picture);
   const float side =
-      MIN (min_size / powf (fruit_chance_between (random, 0.001, 1), 0.7f), MAX (width, height));
-  const float x = fruit_chance_between (random, 0, width);
+      MIN (min_size / powf (fruit_random (random, 0.001, 1), 0.7f), MAX (width, height));
+  const float x = fruit_random (random, 0, width);
 
-  return fruit_box_around ((FruitPoint){ x, fruit_chance_between (random, 0, height) }, side, side);
+  return fruit_box_around ((FruitPoint){ x, fruit_random (random, 0, height) }, side, side);
 }
 
 /* FALSE if this photo has nothing to start from. */

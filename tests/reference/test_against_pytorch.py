@@ -83,7 +83,7 @@ class Reference(ProductTest):
             folder = DATA / name / "images/val"
             options = ["--input-size", 960, "--threshold", 0.005, "--max-detections", 1000]
             found = records("detect", *options, "--classes", "apple,pear,cherry,tomato", folder)
-            wanted = score.score_detections(folder, map(rows_of, found))
+            wanted = score.score_detections(folder, map(score.rows_of, found))
             ours = records("eval", DATA / name)[0]
             for key in wanted.keys() - {"threshold"}:
                 self.assertAlmostEqual(ours[key], wanted[key], delta=0.1, msg=f"{name} {key}")
@@ -97,14 +97,3 @@ class Reference(ProductTest):
             print(f"# {sequence.name}: {scores[-1]}")
         self.assertGreaterEqual(mean(s["idf1"] for s in scores), 87)
         self.assertLessEqual(mean(abs(s["count_error"]) for s in scores), 15)
-
-
-def rows_of(record):
-    width, height = record["resolution"]["width"], record["resolution"]["height"]
-    rows = []
-    for found in (fruit["detection"] for fruit in record["objects"]):
-        box = found["bounding_box"]
-        x, y = box["x_min"] * width, box["y_min"] * height
-        size = box["x_max"] * width - x, box["y_max"] * height - y
-        rows.append([x, y, *size, found["confidence"], found["label_id"]])
-    return np.array(rows).reshape(-1, 6)

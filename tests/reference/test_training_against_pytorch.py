@@ -82,4 +82,6 @@ class Training(ProductTest):
         ours = run_ours(MODEL, batch, 2)
         for name, tensor in network.state_dict().items():
             if "num_batches" not in name:
-                self.assert_close(ours[f"after.{name}"] - start[name], tensor - start[name], 0.05, name)
+                self.assert_close(
+                    ours[f"after.{name}"] - start[name], tensor - start[name], 0.05, name
+                )

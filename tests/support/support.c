@@ -11,24 +11,14 @@ random_value (GRand *random, const FruitParam *param)
   if (param->n_dims == 4)
     return (float) (g_rand_double_range (random, -2, 2) /
                     sqrt ((double) param->size / param->dims[0]));
-  if (g_str_has_suffix (param->name, "weight") || g_str_has_suffix (param->name, "var"))
+  if (g_str_has_suffix (param->name, "norm.weight") || g_str_has_suffix (param->name, "var"))
     return (float) g_rand_double_range (random, 0.6, 1.4);
   return (float) g_rand_double_range (random, -0.3, 0.3);
 }
 
-GBytes *
-test_model_file (const char *config)
+static void
+write_params (FruitSafetensorsWriter *file, const FruitGraph *graph, GRand *random)
 {
-  g_autoptr (GError) error = NULL;
-  g_autoptr (FruitYaml) yaml = fruit_yaml_parse (config, "test", &error);
-  g_autoptr (FruitGraph) graph = fruit_graph_from_config (yaml, 2, &error);
-  g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  FruitSafetensorsWriter *file = fruit_safetensors_writer_new ();
-
-  g_assert_no_error (error);
-  fruit_safetensors_write_metadata (file, "format", FRUIT_MODEL_FORMAT);
-  fruit_safetensors_write_metadata (file, "classes", "[\"a\",\"b\"]");
-  fruit_safetensors_write_metadata (file, "config", config);
   for (const FruitParam *param = graph->params; param < graph->params + graph->n_params; param++) {
     g_autofree float *values = g_new (float, param->size);
 
@@ -36,6 +26,27 @@ test_model_file (const char *config)
       values[i] = random_value (random, param);
     fruit_safetensors_write_tensor (file, param, values, FALSE);
   }
+}
+
+GBytes *
+test_model_file (const char *config)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (FruitYaml) yaml = fruit_yaml_parse (config, "test", &error);
+  const gboolean is_cascade = fruit_config_is_cascade (yaml);
+  g_autoptr (FruitGraph) graph = is_cascade ? NULL : fruit_graph_from_config (yaml, 2, &error);
+  g_autoptr (FruitStages) stages = is_cascade ? fruit_stages_from_config (yaml, &error) : NULL;
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  FruitSafetensorsWriter *file = fruit_safetensors_writer_new ();
+
+  g_assert_no_error (error);
+  fruit_safetensors_write_metadata (file, "format", FRUIT_MODEL_FORMAT);
+  fruit_safetensors_write_metadata (file, "classes", is_cascade ? "[\"a\"]" : "[\"a\",\"b\"]");
+  fruit_safetensors_write_metadata (file, "config", config);
+  if (is_cascade)
+    fruit_safetensors_write_metadata (file, "kind", "cascade");
+  for (int i = 0; i < (stages ? stages->n_stages : 1); i++)
+    write_params (file, stages ? stages->stages[i].graph : graph, random);
   return fruit_safetensors_writer_finish (file);
 }
 

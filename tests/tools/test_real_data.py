@@ -31,6 +31,11 @@ class RealData(ProductTest):
             for key in ("ap50", "any_ap50"):
                 self.assertGreaterEqual(fast[key], exact[key] - 0.5, f"{name} {key}")
 
+    def test_the_cascade_finds_apples(self):
+        for name, f1 in (("orchard", 75), ("trees", 65)):
+            score = records("eval", "--model", "cascade", "--classes", "apple", DATA / name)[0]
+            self.assertGreater(score["f1"], f1)
+
     def test_the_launch_line_records_every_frame(self):
         pan = cut_pan(photos()[0], self.folder / "pan.mp4", 10)
         for path in (DATA / "clips/oranges.mp4", pan):

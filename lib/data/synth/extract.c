@@ -27,17 +27,6 @@ typedef struct {
   FruitCutouts *found[BATCH];
 } Extraction;
 
-static void
-shuffle (guint *items, guint n, GRand *random)
-{
-  for (guint i = n; i > 1; i--) {
-    const guint other = g_rand_int_range (random, 0, (int) i), item = items[other];
-
-    items[other] = items[i - 1];
-    items[i - 1] = item;
-  }
-}
-
 /* Large enough, not cut off by the picture's edge, and clear of the others. */
 static gboolean
 is_whole (const GArray *boxes, guint index, int width, int height)
@@ -89,7 +78,7 @@ cut_picture (gpointer data, guint job, GError **error)
     g_array_append_val (boxes, box);
     order[i] = i;
   }
-  shuffle (order, n_labels, random);
+  fruit_shuffle (order, n_labels, random);
   for (guint i = 0; i < n_labels && found->fruit->len < self->per_picture + SPARE_PER_PICTURE &&
                     found->n_discarded < TRIES_PER_FRUIT * self->per_picture;
        i++) {
@@ -135,7 +124,7 @@ fruit_cutouts_extract (const FruitDataset *dataset, guint max_fruit, guint32 see
     if (fruit_dataset_get (dataset, i)->labels->len > 0)
       samples[n_samples++] = i;
   }
-  shuffle (samples, n_samples, random);
+  fruit_shuffle (samples, n_samples, random);
   n_samples = MIN (n_samples, MAX ((gsize) TRIES_PER_FRUIT * max_fruit, BATCH));
 
   for (guint first = 0; ok && first < n_samples && self->fruit->len < max_fruit; first += BATCH) {

@@ -1,0 +1,32 @@
+# DarkNet53 at an eighth of its width, which is the default network's scale, with its neck.
+layers:
+  - {name: stem, op: conv, channels: 4, kernel: 3, activation: leaky}
+  - {name: down2, op: conv, channels: 8, kernel: 3, stride: 2, activation: leaky}
+  - {name: stage2, op: residual, layers: 1}
+  - {name: down4, op: conv, channels: 16, kernel: 3, stride: 2, activation: leaky}
+  - {name: stage4, op: residual, layers: 2}
+  - {name: down8, op: conv, channels: 32, kernel: 3, stride: 2, activation: leaky}
+  - {name: stage8, op: residual, layers: 8}
+  - {name: down16, op: conv, channels: 64, kernel: 3, stride: 2, activation: leaky}
+  - {name: stage16, op: residual, layers: 8}
+  - {name: down32, op: conv, channels: 128, kernel: 3, stride: 2, activation: leaky}
+  - {name: stage32, op: residual, layers: 4}
+  - {name: spp, op: spp, channels: 64, pools: [3, 5, 7]}
+
+  - {name: lateral32, op: conv, channels: 64}
+  - {name: neck32, op: conv, channels: 64, kernel: 3}
+  - {name: attend32, op: attention}
+  - {name: head32, op: head, anchors: [[96, 96]]}
+
+  - {name: up16, op: upsample, from: neck32}
+  - {name: lateral16, op: conv, channels: 48, from: [up16, stage16]}
+  - {name: neck16, op: conv, channels: 48, kernel: 3}
+  - {name: attend16, op: attention}
+  - {name: head16, op: head, anchors: [[48, 48]]}
+
+  - {name: up8, op: upsample, from: neck16}
+  - {name: lateral8, op: conv, channels: 32, from: [up8, stage8]}
+  - {name: neck8, op: conv, channels: 32, kernel: 3}
+  - {name: refine8, op: conv, channels: 32, kernel: 3}
+  - {name: attend8, op: attention}
+  - {name: head8, op: head, anchors: [[24, 24]]}
