@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md. Started by run.sh."""
+"""Prints the tables of the docs. Started by run.sh."""
 
 from __future__ import annotations
 
@@ -7,17 +7,18 @@ import sys
 
 from common import CACHE, DATA, fruitdet
 
-NEEDS_DATA = {"networks": False, "pipelines": True, "accuracy": True}
+USUAL = ["networks", "pipelines", "accuracy"]
+ON_REQUEST = ["training", "published", "ablations", "cascade", "suppression", "grabcut"]
 
 
 def main(parts: list[str]) -> None:
-    if not set(parts) <= NEEDS_DATA.keys():
-        sys.exit(f"Usage: run.sh [{'|'.join(NEEDS_DATA)}]...")
+    if not set(parts) <= {*USUAL, *ON_REQUEST}:
+        sys.exit(f"Usage: run.sh [{'|'.join(USUAL + ON_REQUEST)}]...")
     CACHE.mkdir(exist_ok=True)
     machine = fruitdet("info")
     print(f"# {machine['cpu']}, {machine['isa']}")
-    for part in parts or NEEDS_DATA:
-        if NEEDS_DATA[part] and not DATA.is_dir():
+    for part in parts or USUAL:
+        if part != "networks" and not DATA.is_dir():
             print(f"\nSkipped {part}: it needs the real data in {DATA}")
         else:
             importlib.import_module(part).main()

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# run.sh [networks|pipelines|accuracy]...: installs the peers, and times everything side by side.
+# run.sh [PART]...: installs the peers, and times everything side by side.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/../../scripts/setup.sh"
@@ -8,7 +8,8 @@ source "$(dirname "$0")/../../scripts/setup.sh"
 export CI=true NNCF_CI=1 ORT_DISABLE_TELEMETRY=1 YOLO_OFFLINE=true YOLO_AUTOINSTALL=false
 export YOLO_VERBOSE=false YOLO_CONFIG_DIR=$root/build PYTHONPATH=$root/tests/reference
 
-install_packages ffmpeg time libgl1 >&2
+install_packages ffmpeg time libgl1 g++ >&2
 build build all >&2
-bin=$("$root/tests/reference/environment.sh" openvino nncf ncnn pnnx onnx onnxslim ultralytics)
+bin=$("$root/tests/reference/environment.sh" openvino nncf ncnn pnnx onnx onnxslim ultralytics \
+  opencv-python-headless)
 exec "$bin/python" "$root/tests/benchmarks/main.py" "$@"
