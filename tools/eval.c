@@ -139,8 +139,9 @@ fruit_command_eval (GStrv *arguments, GError **error)
   if (data->is_whole)
     fprintf (stderr, "%s: the set has no splits, so all of it is scored\n", g_get_prgname ());
   if (data->n_unlabelled > 0)
-    fprintf (stderr, "%s: left out %u pictures that are not labelled yet\n", g_get_prgname (), data->n_unlabelled);
-if (!any_class && !self->knows_a_class)
+    fprintf (stderr, "%s: left out %u pictures that are not labelled yet\n", g_get_prgname (),
+             data->n_unlabelled);
+  if (!any_class && !self->knows_a_class)
     fprintf (stderr, "%s: the model has none of the data's classes; --any-class ignores names\n",
              g_get_prgname ());
   for (guint i = 0; ok && i < data->samples->len; i++) {

@@ -16,7 +16,6 @@
 
 #define MODEL_ENDING ".safetensors"
 
-
 /* As typed. */
 typedef struct {
   char *data, *from, *config, *recipe, *classes, *out;
@@ -115,8 +114,8 @@ change_recipe (FruitRecipe *recipe, const Request *request, GError **error)
 static void
 print_plan (const FruitCourse *course)
 {
- const FruitJob *job = course->job;
- const guint n_cutouts = fruit_feed_count_cutouts (course->learner->feed);
+  const FruitJob *job = course->job;
+  const guint n_cutouts = fruit_feed_count_cutouts (course->learner->feed);
   g_autofree char *classes = g_strjoinv (", ", job->train->classes);
 
   fprintf (stderr, "%s%s on %u pictures of %s; %u more%s are for scoring\n",
@@ -124,8 +123,8 @@ print_plan (const FruitCourse *course)
            job->train->samples->len, classes, job->val->samples->len,
            job->is_held_out ? ", held out," : "");
   if (n_cutouts > 0)
- fprintf (stderr, "Composing more from %u fruit cut out of them\n", n_cutouts);
- if (job->train->n_unlabelled > 0)
+    fprintf (stderr, "Composing more from %u fruit cut out of them\n", n_cutouts);
+  if (job->train->n_unlabelled > 0)
     fprintf (stderr, "Left out %u pictures that are not labelled yet\n", job->train->n_unlabelled);
 }
 
@@ -302,12 +301,12 @@ fruit_command_train (GStrv *arguments, GError **error)
       !fruit_job_open_data (&job, request.data, request.classes, error))
     return FALSE;
 
-g_autoptr (FruitCourse) course =
+  g_autoptr (FruitCourse) course =
       fruit_course_new (&job, request.checkpoint, request.resumes, started, error);
   if (!course)
-return FALSE;
-print_plan (course);
-if (!follow (course, error) || !deliver (course, &request, error))
+    return FALSE;
+  print_plan (course);
+  if (!follow (course, error) || !deliver (course, &request, error))
     return FALSE;
   (options.json ? print_json : print_text) (course, &request);
   return TRUE;

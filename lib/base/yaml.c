@@ -62,9 +62,11 @@ advance (Reader *reader, GError **error)
     return TRUE;
 
   /* libyaml calls a tab "a character that cannot start any token". */
-  const gboolean is_tab = reader->parser.error == YAML_SCANNER_ERROR && *reader->parser.buffer.pointer == '\t';
+  const gboolean is_tab =
+      reader->parser.error == YAML_SCANNER_ERROR && *reader->parser.buffer.pointer == '\t';
   return fruit_fail (error, FORMAT, "%s:%zu: not valid YAML: %s", reader->source, mark->line + 1,
-                     is_tab ? "a tab indents this line, and only spaces may" : reader->parser.problem);
+                     is_tab ? "a tab indents this line, and only spaces may"
+                            : reader->parser.problem);
 }
 
 static FruitYaml *read_node (Reader *reader, int depth, GError **error);

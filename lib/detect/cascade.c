@@ -197,7 +197,8 @@ vote_on_boxes (FruitCascade *self)
 {
   const guint n = self->candidates->len;
   FruitCandidate *all = (FruitCandidate *) self->candidates->data;
-  const FruitCandidate *voters = (FruitCandidate *) g_array_append_vals (g_array_set_size (self->voters, 0), all, n)->data;
+  const FruitCandidate *voters =
+      (FruitCandidate *) g_array_append_vals (g_array_set_size (self->voters, 0), all, n)->data;
   FruitPoint *centres = (FruitPoint *) g_array_set_size (self->centres, n)->data;
 
   for (guint i = 0; i < n; i++)
@@ -205,15 +206,18 @@ vote_on_boxes (FruitCascade *self)
   fruit_grid_build (&self->grid, centres, n);
 
   for (guint i = 0; i < n; i++) {
-    FruitGridWalk walk = fruit_grid_walk (&self->grid, centres[i], fruit_box_longer_side (&all[i].box));
+    FruitGridWalk walk =
+        fruit_grid_walk (&self->grid, centres[i], fruit_box_longer_side (&all[i].box));
     FruitBox sum = { 0 };
     float total = 0;
 
     for (guint other; fruit_grid_next (&walk, &other);) {
       const FruitBox *box = &voters[other].box;
-      const float weight = fruit_box_iou (&all[i].box, box) > SAME_FRUIT_IOU ? voters[other].confidence : 0;
+      const float weight =
+          fruit_box_iou (&all[i].box, box) > SAME_FRUIT_IOU ? voters[other].confidence : 0;
 
-      sum = (FruitBox){ sum.x + weight * box->x, sum.y + weight * box->y, sum.width + weight * box->width, sum.height + weight * box->height };
+      sum = (FruitBox){ sum.x + weight * box->x, sum.y + weight * box->y,
+                        sum.width + weight * box->width, sum.height + weight * box->height };
       total += weight;
     }
     all[i].box = fruit_box_scale (&sum, 1 / total, 1 / total);

@@ -148,7 +148,9 @@ look (FruitDetector *self, FruitView *view, const FruitFrame *frame, FruitRect s
   fruit_view_search (
       view, MAX (options->threshold * (options->keep_weak ? WEAK_SHARE : 1), MIN_CONFIDENCE), NULL);
   filter_sizes (self, frame, view->candidates);
-  fruit_suppressor_run (self->suppressor, view->candidates, view->cascade ? fruit_cascade_tighten_iou (options->iou_threshold) : options->iou_threshold);
+  fruit_suppressor_run (self->suppressor, view->candidates,
+                        view->cascade ? fruit_cascade_tighten_iou (options->iou_threshold)
+                                      : options->iou_threshold);
   return sum_up (self, view);
 }
 

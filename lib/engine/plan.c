@@ -295,6 +295,7 @@ assign_stages (FruitPlan *plan)
   };
   g_autofree gboolean *is_read_with_border = g_new0 (gboolean, plan->n_steps);
 
+  g_assert (plan->steps != NULL);
   for (int i = 0; i < plan->n_steps; i++)
     plan->steps[i].stage = i == 0 ? MANY_STAGES : NO_READER;
   for (int i = 0; i < plan->model->graph->n_heads; i++)

@@ -144,7 +144,8 @@ fruit_sql_open (const char *path, const FruitSqlFormat *format, gboolean creates
     return NULL;
   }
   sqlite3_busy_timeout (db, BUSY_MILLISECONDS);
-  if (!fruit_sql_run_script (db, "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608", error) ||
+  if (!fruit_sql_run_script (db, "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608",
+                             error) ||
       (is_blank (db) && !lay_out (db, format, error)) || !check_format (db, path, format, error))
     return NULL;
   /* With a write-ahead log, readers and the writer never wait for each other. The file remembers

@@ -114,8 +114,9 @@ validate_now (FruitCourse *self, double allowance, GError **error)
   tally->last_validation = tally->progress;
   tally->stale_validations++;
 
- const guint n_labels = fruit_validator_get_evaluation (self->validator)->series[0].score.n_labels;
-  if (!history->best || merit (&marks) + allowance / sqrt (MAX (n_labels, 1)) > merit (&tally->best)) {
+  const guint n_labels = fruit_validator_get_evaluation (self->validator)->series[0].score.n_labels;
+  if (!history->best ||
+      merit (&marks) + allowance / sqrt (MAX (n_labels, 1)) > merit (&tally->best)) {
     g_clear_pointer (&history->best, fruit_model_unref);
     history->best = g_steal_pointer (&model);
     tally->best = marks;

@@ -17,8 +17,12 @@ load_input (const Explainer *self)
   g_autofree float *rgb = g_new (float, 3 * width);
 
   for (int y = 0; y < engine->height; y++) {
-    for (gsize i = 0; i < 3 * width; i++)
-      rgb[i] = engine->input[y * engine->input_stride + 4 * (i % width) + i / width] / 255.0f;
+    const guint8 *pixel = engine->input + y * engine->input_stride;
+
+    for (gsize x = 0; x < width; x++, pixel += 4) {
+      for (gsize c = 0; c < 3; c++)
+        rgb[c * width + x] = pixel[c] / 255.0f;
+    }
     fruit_backprop_set_row (self->backprop, 0, y,
                             (const float *[]){ rgb, rgb + width, rgb + 2 * width });
   }

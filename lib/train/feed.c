@@ -23,7 +23,7 @@ struct FruitFeed {
   guint *order;
   FruitShelf *real, *composed; /* either may be NULL */
   double composed_share;
-FruitCutouts *cutouts;
+  FruitCutouts *cutouts;
   FruitComposer *composer;
   FruitProposer *proposer; /* or NULL */
 };
@@ -104,12 +104,13 @@ open_composed (FruitFeed *self, GError **error)
 
   options.seed = job->seed;
   options.max_side = job->recipe.input_size;
-  self->cutouts = fruit_cutouts_extract (job->train, (guint) ceil (choose_effort (job) * MAX_CUTOUTS), job->seed, job->threads, error);
+  self->cutouts = fruit_cutouts_extract (
+      job->train, (guint) ceil (choose_effort (job) * MAX_CUTOUTS), job->seed, job->threads, error);
   self->composer =
       self->cutouts ? fruit_composer_new (job->train, self->cutouts, &options, error) : NULL;
- if (!self->composer)
- return FALSE;
- self->composed = fruit_shelf_new (&(FruitShelfOptions){
+  if (!self->composer)
+    return FALSE;
+  self->composed = fruit_shelf_new (&(FruitShelfOptions){
       .fetch = fetch_composed,
       .data = self,
       .n_slots = KEPT_SCENES,
@@ -130,7 +131,10 @@ fruit_feed_new (const FruitJob *job, GError **error)
   self->composed_share = job->recipe.synth;
   /* Unasked, a set with no fruit that can be cut out just goes without. */
   if (job->recipe.synth == FRUIT_RECIPE_AUTO)
-    self->composed_share = job->train->samples->len <= MAX_PHOTOS_FOR_SYNTH && open_composed (self, NULL) ? FRUIT_SYNTH_SHARE : 0;
+    self->composed_share =
+        job->train->samples->len <= MAX_PHOTOS_FOR_SYNTH && open_composed (self, NULL)
+            ? FRUIT_SYNTH_SHARE
+            : 0;
   else if (job->recipe.synth > 0 && !open_composed (self, error))
     return NULL;
   if (self->composed_share < 1)
@@ -164,7 +168,7 @@ fruit_feed_restart (FruitFeed *self, FruitProposer *proposer)
 guint
 fruit_feed_count_cutouts (const FruitFeed *self)
 {
- return self->composer ? self->cutouts->fruit->len : 0;
+  return self->composer ? self->cutouts->fruit->len : 0;
 }
 
 gboolean

@@ -20,7 +20,7 @@ typedef struct {
 /* Adds to `loss`, and to the heads' gradients. `blacked_out` has a bit for each head that takes no
  * part. The images are `side` pixels square. */
 void fruit_loss_add_image (FruitLoss *loss, FruitBackprop *backprop, const FruitGraph *graph,
-                           int image, int side, const GArray *targets, guint32 blacked_out);
+                           int index, int side, const GArray *targets, guint32 blacked_out);
 
 /* Between the sigmoid of `logit` and a target from 0 to 1. */
 static inline float

@@ -106,12 +106,10 @@ draw_tint (const FruitRecipe *recipe, GRand *random)
   }
   tint.gamma = fruit_chance_factor (random, 0.6, 2.1, light);
   tint.haze = 0.25f * light * powf (fruit_random (random, 0, 1), 4);
-  tint.yellow = fruit_chance_of (random, 0.3 * colour)
-                    ? fruit_random (random, 0, MIN (colour, 1))
-                    : 0;
-  tint.purple = fruit_chance_of (random, 0.15 * colour)
-                    ? fruit_random (random, 0, MIN (colour, 1))
-                    : 0;
+  tint.yellow =
+      fruit_chance_of (random, 0.3 * colour) ? fruit_random (random, 0, MIN (colour, 1)) : 0;
+  tint.purple =
+      fruit_chance_of (random, 0.15 * colour) ? fruit_random (random, 0, MIN (colour, 1)) : 0;
   return tint;
 }
 
@@ -285,8 +283,7 @@ fruit_easel_deliver (const FruitEasel *self, FruitBackprop *backprop, int image,
   Faults faults;
 
   for (int axis = 0; axis < 2; axis++) {
-    const float blur =
-        fruit_chance_of (random, BLUR_CHANCE) ? fruit_random (random, 0, 1) : 0;
+    const float blur = fruit_chance_of (random, BLUR_CHANCE) ? fruit_random (random, 0, 1) : 0;
 
     faults.blur[axis] =
         (float) recipe->degrade * (blur - 0.6f * powf (fruit_random (random, 0, 1), 3));

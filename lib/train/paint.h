@@ -30,7 +30,7 @@ FruitWarp fruit_warp_draw (const FruitRecipe *recipe, GRand *random, FruitPoint 
 FruitBox fruit_warp_box (const FruitWarp *self, const FruitBox *box);
 
 /* Fills a part of the easel, in random colours. Beyond the photo it is padded. */
-void fruit_easel_paint (FruitEasel *self, FruitRect part, GdkPixbuf *photo, const FruitWarp *warp,
+void fruit_easel_paint (FruitEasel *self, FruitRect part, GdkPixbuf *picture, const FruitWarp *warp,
                         const FruitRecipe *recipe, GRand *random);
 
 /* Makes it an image of the batch, with a camera's faults at random. */

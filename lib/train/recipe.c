@@ -21,11 +21,11 @@ typedef enum {
 
 typedef struct {
   const char *key;
-  gsize offset;
+  int offset;
   Kind kind;
   double low, high;
   gboolean may_be_auto;
-const char *choices[3];
+  const char *choices[3];
 } Setting;
 
 #define AT(field) G_STRUCT_OFFSET (FruitRecipe, field)
@@ -76,15 +76,18 @@ static gboolean
 read_setting (FruitRecipe *self, const Setting *setting, const FruitYaml *value, GError **error)
 {
   gpointer field = G_STRUCT_MEMBER_P (self, setting->offset);
-  const gboolean is_auto = setting->may_be_auto && value->text && g_ascii_strcasecmp (value->text, "auto") == 0;
+  const gboolean is_auto =
+      setting->may_be_auto && value->text && g_ascii_strcasecmp (value->text, "auto") == 0;
 
   switch (setting->kind) {
   case NUMBER:
     *(double *) field = FRUIT_RECIPE_AUTO;
-    return is_auto || fruit_yaml_to_number (value, setting->key, setting->low, setting->high, field, error);
+    return is_auto ||
+           fruit_yaml_to_number (value, setting->key, setting->low, setting->high, field, error);
   case WHOLE:
     *(int *) field = FRUIT_RECIPE_AUTO;
-    return is_auto || fruit_yaml_to_int (value, setting->key, (int) setting->low, (int) setting->high, field, error);
+    return is_auto || fruit_yaml_to_int (value, setting->key, (int) setting->low,
+                                         (int) setting->high, field, error);
   case FLAG:
     return fruit_yaml_to_boolean (value, setting->key, field, error);
   default:
@@ -115,7 +118,8 @@ fruit_recipe_apply (FruitRecipe *self, const char *text, const char *source, GEr
         !read_setting (self, &settings[index], yaml->items[i], error))
       return FALSE;
     if (self->side != FRUIT_RECIPE_AUTO && self->side % FRUIT_INPUT_ALIGNMENT != 0)
-      return fruit_yaml_fail (yaml->items[i], error, "side must be a multiple of %d, not %d", FRUIT_INPUT_ALIGNMENT, self->side);
+      return fruit_yaml_fail (yaml->items[i], error, "side must be a multiple of %d, not %d",
+                              FRUIT_INPUT_ALIGNMENT, self->side);
   }
   return self->minutes > 0 || self->steps > 0 ||
          fruit_yaml_fail (yaml, error, "minutes or steps must be above 0");
@@ -135,7 +139,8 @@ fruit_recipe_to_text (const FruitRecipe *self)
   GString *text = g_string_new (NULL);
 
   for (const Setting *setting = settings; setting < settings + G_N_ELEMENTS (settings); setting++) {
-    const double value = setting->kind == NUMBER ? G_STRUCT_MEMBER (double, self, setting->offset) : G_STRUCT_MEMBER (int, self, setting->offset);
+    const double value = setting->kind == NUMBER ? G_STRUCT_MEMBER (double, self, setting->offset)
+                                                 : G_STRUCT_MEMBER (int, self, setting->offset);
 
     g_string_append_printf (text, "%s: ", setting->key);
     if (value == FRUIT_RECIPE_AUTO)

@@ -97,16 +97,17 @@ fruit_windows_draw (const FruitFeed *feed, const FruitRecipe *recipe, const Frui
       stage > 0 &&
       fruit_chance_of (random, kind == FRUIT_WINDOW_NEGATIVE ? PROPOSAL_CHANCE_OF_NEGATIVE
                                                              : PROPOSAL_CHANCE_OF_OTHER);
-  const FruitPhoto *photo = NULL;
+  const FruitPhoto *photo;
   FruitBox square = { 0 }, fruit = { 0 };
   FruitWindowKind found = FRUIT_WINDOW_UNCLEAR;
+  int tries = 0;
 
-  for (int tries = 0; found != kind && tries < MAX_TRIES; tries++) {
+  do {
     photo = fruit_feed_draw (feed, random);
     if (draw_square (photo, kind, wants_proposal && tries < MAX_TRIES / 2, stages->min_size, random,
                      &square))
       found = classify (photo, &square, &fruit);
-  }
+  } while (found != kind && ++tries < MAX_TRIES);
   if (found != kind) {
     square = draw_anywhere (photo, stages->min_size, random);
     found = classify (photo, &square, &fruit);

@@ -50,7 +50,7 @@ def memory_rows() -> Iterator[list[object]]:
     for data in (few_acfr_pictures(50, 1), ACFR, DATA / "orchard"):
         line = [COMMAND, "train", "--data", data, "--out", CACHE / "memory", "--force"]
         line += ["--steps", "300", "--set", "cache=32", "--set", "side=128", "--set", "synth=0"]
-        process = subprocess.Popen(line, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(list(map(str, line)), stdout=subprocess.DEVNULL)
         yield [data.name, os.wait4(process.pid, 0)[2].ru_maxrss // 1024]
 
 

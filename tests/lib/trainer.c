@@ -136,7 +136,7 @@ test_a_recipe_reads_back_and_names_its_faults (void)
     { "rate: fast", "r:1: rate must be a number" },
     { "side: 100\nbatch: 2", "multiple of 32" },
     { "rate: 1\n\tbatch: 2", "r:2: not valid YAML: a tab" },
-{ "optimizer: sgd", "adamw or muon" },
+    { "optimizer: sgd", "adamw or muon" },
     { "steps: 0", "above 0" },
     { "- a", "a recipe is made of" },
   };
@@ -154,7 +154,7 @@ test_a_recipe_reads_back_and_names_its_faults (void)
   g_assert_cmpstr (text, ==, text_again);
   for (guint i = 0; i < G_N_ELEMENTS (faults); i++) {
     again = paper;
-g_assert_false (fruit_recipe_apply (&again, faults[i][0], "r", &error));
+    g_assert_false (fruit_recipe_apply (&again, faults[i][0], "r", &error));
     assert_error_says (error, faults[i][1]);
   }
 }

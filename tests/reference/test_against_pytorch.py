@@ -6,6 +6,7 @@ import subprocess
 from importlib.util import find_spec
 from statistics import mean
 
+from support.ovals import draw_set
 from support.product import (
     BUILD,
     COMMAND,
@@ -52,6 +53,14 @@ class Reference(ProductTest):
         save_random_network(ROOT / "configs/networks/paper.yaml", paper)
         return MODEL, paper
 
+    def ablation(self, name):
+        """Its norms have learnt enough that the picture reaches the heads."""
+        model, config = self.folder / name, ROOT / f"configs/networks/ablations/{name}.yaml"
+        data = draw_set(self.folder / f"{name}-set", 2)
+        options = ["--steps", 80, "--set=batch=2", "--set=side=64", "--set=validations=1"]
+        run(COMMAND, "train", "--config", config, "--data", data, "--out", model, *options)
+        return model
+
     def test_both_engines_match_pytorch(self):
         for model in self.models():
             for size in ((32, 32), (224, 96), (160, 352)):
@@ -70,7 +79,8 @@ class Reference(ProductTest):
 
     def test_the_export_matches_the_engine(self):
         pixels, image = random_picture(160, 96)
-        for model in self.models():
+        ablations = ("sam", "average-pool", "darknet53-fpn", "efficientnet-b0-fpn")
+        for model in [*self.models(), *map(self.ablation, ablations)]:
             run(COMMAND, "export", "--model", model, "--size", "160x96", self.folder / "net.onnx")
             session = onnxruntime.InferenceSession(self.folder / "net.onnx")
             maps = session.run(["head32", "head16", "head8"], {"image": image.numpy()})

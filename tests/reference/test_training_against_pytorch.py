@@ -21,7 +21,7 @@ LIVE = [[1, 1, 1], [0, 1, 1], [1, 1, 1], [1, 0, 0], [1, 1, 1], [1, 1, 0]]
 
 
 def fixed_batch(side):
-    """Boxes of many sizes, some overlapping; one image has none, and some have heads blacked out."""
+    """Boxes of many sizes, some overlapping. One image has none."""
     torch.manual_seed(1)
     n = len(LIVE)
     images = torch.nn.functional.interpolate(torch.rand(n, 3, 12, 12), side, mode="bilinear")

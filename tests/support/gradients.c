@@ -45,8 +45,9 @@ write_all (FruitSafetensorsWriter *file, const char *prefix, const FruitWeights 
 {
   for (int i = 0; i < weights->graph->n_params; i++) {
     FruitParam param = weights->graph->params[i];
-    g_autofree char *name = param.name = g_strconcat (prefix, param.name, NULL);
+    g_autofree char *name = g_strconcat (prefix, param.name, NULL);
 
+    param.name = name;
     fruit_safetensors_write_tensor (file, &param, values + weights->offsets[i], FALSE);
   }
 }

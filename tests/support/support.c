@@ -40,6 +40,7 @@ test_model_file (const char *config)
   FruitSafetensorsWriter *file = fruit_safetensors_writer_new ();
 
   g_assert_no_error (error);
+  g_assert (graph || stages);
   fruit_safetensors_write_metadata (file, "format", FRUIT_MODEL_FORMAT);
   fruit_safetensors_write_metadata (file, "classes", is_cascade ? "[\"a\"]" : "[\"a\",\"b\"]");
   fruit_safetensors_write_metadata (file, "config", config);

@@ -1,47 +1,15 @@
 """`fruitdet train`, as a user runs it, on a fruit that the shipped model has never seen."""
 
 import json
-import math
-import random
 import signal
 import struct
 import subprocess
 import time
-from itertools import product
 
-from data.samples import RGB, png
+from support.ovals import draw_set
 from support.product import COMMAND, MODEL, ROOT, ProductTest, launch, records, run
 
-SIDE = 96
-COLOURS = [(40, 60, 210), (230, 230, 240)]
 SMALL = ["--set", "batch=8", "--set", "side=64", "--set", "validations=2"]
-
-
-def draw_set(folder, n, names=("plum", "<b>egg</b>")):
-    """Upright ovals on mottled green, in one colour for each class."""
-    for part in ("images", "labels"):
-        (folder / part).mkdir(parents=True)
-    (folder / "data.yaml").write_text(f"train: images\nnames: {json.dumps(list(names))}")
-    for i in range(n):
-        chance = random.Random(i)
-        rows = [
-            [bytes((40, chance.randrange(90, 140), 40)) for _ in range(SIDE)] for _ in range(SIDE)
-        ]
-        labels = ""
-        for left in (0, SIDE // 2):
-            kind, w, h = (
-                chance.randrange(len(names)),
-                chance.randint(12, 18),
-                chance.randint(22, 30),
-            )
-            x, y = left + chance.randint(3, 26), chance.randint(3, 60)
-            for u, v in product(range(w), range(h)):
-                if math.hypot((u + 0.5) / w - 0.5, (v + 0.5) / h - 0.5) < 0.5:
-                    rows[y + v][x + u] = bytes(COLOURS[kind])
-            labels += f"{kind} {(x + w / 2) / SIDE} {(y + h / 2) / SIDE} {w / SIDE} {h / SIDE}\n"
-        (folder / f"images/{i}.png").write_bytes(png(rows, RGB))
-        (folder / f"labels/{i}.txt").write_text(labels)
-    return folder
 
 
 def metadata(model):
@@ -114,14 +82,13 @@ class OneStage(TrainTest):
         self.assertEqual(info["threshold"], result["threshold"])
 
         source = f"filesrc location={unseen}/images/30.png ! pngdec ! videoconvert"
-        found = launch(
-            f"{source} ! fruitdet model={model} ! fruitcount ! fruitpublish location=- include-objects=true ! fakesink"
-        )
+        publish = "fruitcount ! fruitpublish location=- include-objects=true"
+        found = launch(f"{source} ! fruitdet model={model} ! {publish} ! fakesink")
         self.assertIn('"detection"', found)
 
         report = (self.folder / "m-report.html").read_text()
         self.assertEqual((report.count("data:image/png"), report.count("data:image/jpeg")), (3, 2))
-        self.assertIn(f"<td>{result['after']['ap50_95']:.0f}"[:5], report)
+        self.assertIn(f"for {result['steps']} steps", report)
 
     def test_the_seed_and_the_steps_decide_the_model(self):
         for name, more in (("a", ["--threads", 1]), ("b", ["--threads", 3]), ("c", ["--seed", 1])):

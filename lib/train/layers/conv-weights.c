@@ -208,7 +208,7 @@ credit_bias (const FruitStrip *out, float *sums)
     const float *dy = out->sheets[sheet]->gradients;
     float sum[LANES] = { 0 };
 
-    FOR_PIXELS (out, run, at) {
+    FOR_PIXELS (out) {
       FOR_LANES (c)
         sum[c] += dy[at + c];
     }

@@ -12,34 +12,44 @@
 /* On fewer rows, reading Winograd's fourfold weights costs more than its products save. */
 #define MIN_WINOGRAD_ROWS 8
 
-/* A shard's scratch memory, as one layer divides it. */
+/* A shard's scratch memory, as one layer divides it: rows, Winograd's own, and then the taps. */
+typedef struct {
+  gsize n_planes, plane_floats;
+  gsize winograd_at, taps_at, size;
+} DeskLayout;
+
 typedef struct {
   const FruitKernels *kernels;
   FruitRowJob job;
   const guint8 **taps;
   float *rows; /* [row of a block][plane][pixel] */
   gssize plane_floats;
-  gsize size;
 } Desk;
 
-static Desk
+static DeskLayout
 lay_out_desk (const FruitLayer *self, const FruitShard *shard)
 {
   const FruitFilters *filters = self->state;
   const FruitStrip *out = fruit_layer_output (self, shard);
-  const gsize n_planes = MAX (filters->n_in, filters->n_out);
-  const gsize n_taps = n_planes * MAX (filters->n_taps, SIDE);
-  const gssize plane_floats = (gssize) (out->n_images * out->pitch + FRUIT_TILE_MULTIPLE) * LANES;
-  const gsize winograd_at = BLOCK_ROWS * n_planes * plane_floats * sizeof (float);
-  const gsize taps_at =
-      winograd_at + (filters->is_winograd ? fruit_winograd_scratch_bytes ((int) n_planes) : 0);
-  Desk desk = { filters->kernels, .plane_floats = plane_floats,
-                .size = taps_at + n_taps * sizeof (gpointer) };
+  DeskLayout layout = { MAX (filters->n_in, filters->n_out),
+                        (gsize) (out->n_images * out->pitch + FRUIT_TILE_MULTIPLE) * LANES };
 
-  if (!shard->scratch)
-    return desk;
-  desk.rows = (float *) shard->scratch;
-  desk.taps = (const guint8 **) (shard->scratch + taps_at);
+  layout.winograd_at = BLOCK_ROWS * layout.n_planes * layout.plane_floats * sizeof (float);
+  layout.taps_at =
+      layout.winograd_at +
+      (filters->is_winograd ? fruit_winograd_scratch_bytes ((int) layout.n_planes) : 0);
+  layout.size = layout.taps_at + layout.n_planes * MAX (filters->n_taps, SIDE) * sizeof (gpointer);
+  return layout;
+}
+
+static Desk
+open_desk (const FruitLayer *self, const FruitShard *shard)
+{
+  const FruitFilters *filters = self->state;
+  const DeskLayout layout = lay_out_desk (self, shard);
+  Desk desk = { filters->kernels, .taps = (const guint8 **) (shard->scratch + layout.taps_at),
+                (float *) shard->scratch, (gssize) layout.plane_floats };
+
   desk.job = (FruitRowJob){
     .taps = desk.taps,
     .stride = 1,
@@ -49,11 +59,11 @@ lay_out_desk (const FruitLayer *self, const FruitShard *shard)
     .bias = filters->zeros,
     .floor = -FLT_MAX,
     .out_storage = FRUIT_STORAGE_F32,
-    .out_plane_bytes = plane_floats * (gssize) sizeof (float),
-    .scratch = shard->scratch + winograd_at,
+    .out_plane_bytes = desk.plane_floats * (gssize) sizeof (float),
+    .scratch = shard->scratch + layout.winograd_at,
   };
-  for (int i = 0; i < BLOCK_ROWS; i++)
-    desk.job.out[i] = (guint8 *) (desk.rows + i * n_planes * plane_floats);
+  for (gsize i = 0; i < BLOCK_ROWS; i++)
+    desk.job.out[i] = (guint8 *) (desk.rows + i * layout.n_planes * layout.plane_floats);
   return desk;
 }
 
@@ -176,7 +186,7 @@ conv_forward (FruitLayer *self, const FruitShard *shard)
   const FruitFilters *filters = self->state;
   const FruitStrip *in = fruit_layer_input (self, shard, 0),
                    *out = fruit_layer_output (self, shard);
-  Desk desk = lay_out_desk (self, shard);
+  Desk desk = open_desk (self, shard);
 
   desk.job.bias = filters->bias;
   desk.job.weights = filters->is_winograd ? filters->winograd : filters->direct;
@@ -236,7 +246,7 @@ conv_backward (FruitLayer *self, const FruitShard *shard)
   const FruitFilters *filters = self->state;
   const FruitStrip *in = fruit_layer_input (self, shard, 0),
                    *out = fruit_layer_output (self, shard);
-  Desk desk = lay_out_desk (self, shard);
+  Desk desk = open_desk (self, shard);
 
   fruit_conv_credit_weights (self, shard);
   if (filters->is_winograd) {

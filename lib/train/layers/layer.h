@@ -95,8 +95,9 @@ fruit_strip_at (const FruitStrip *self, int image, int x, int y)
   return y * self->row + ((gssize) image * self->pitch + x) * self->pixel;
 }
 
-/* `at` visits each pixel of the strip's maps, and `run` counts their rows, image by image. */
-#define FOR_PIXELS(strip, run, at)                                                                 \
+/* Declares `at`, which visits each pixel of the strip's maps, and `run`, which counts their rows,
+ * image by image. */
+#define FOR_PIXELS(strip)                                                                          \
   for (gssize run = 0, n_runs = (gssize) (strip)->height * (strip)->n_images,                      \
               run_floats = (gssize) (strip)->width * LANES,                                        \
               pitch_floats = (gssize) (strip)->pitch * LANES;                                      \

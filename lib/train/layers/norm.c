@@ -113,7 +113,7 @@ norm_forward (FruitLayer *self, const FruitShard *shard)
     const float *x = in->sheets[sheet]->values;
     float *y = out->sheets[sheet]->values;
 
-    FOR_PIXELS (in, run, at) {
+    FOR_PIXELS (in) {
       FOR_LANES (c)
         y[at + c] = fmaxf (x[at + c] * s.gain[c] + s.offset[c], s.floor);
     }
@@ -139,7 +139,7 @@ norm_measure_gradients (FruitLayer *self, const FruitShard *shard)
     const float *x = in->sheets[sheet]->values, *dy = out->sheets[sheet]->gradients;
     Moments sums = { 0 };
 
-    FOR_PIXELS (in, run, at) {
+    FOR_PIXELS (in) {
       FOR_LANES (c) {
         const float passed = through_relu (&s, c, x[at + c], dy[at + c]);
 
@@ -172,7 +172,7 @@ norm_backward (FruitLayer *self, const FruitShard *shard)
       shift[c] = (float) (totals[0] / s.count);
       tilt[c] = (float) (totals[1] / s.count) * s.precision[c];
     }
-    FOR_PIXELS (in, run, at) {
+    FOR_PIXELS (in) {
       FOR_LANES (c) {
         const float passed = through_relu (&s, c, x[at + c], dy[at + c]);
 

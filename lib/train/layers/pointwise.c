@@ -31,7 +31,7 @@ leak_forward (FruitLayer *self, const FruitShard *shard)
     const float *x = in->sheets[sheet]->values;
     float *y = out->sheets[sheet]->values;
 
-    FOR_PIXELS (in, run, at) {
+    FOR_PIXELS (in) {
       FOR_LANES (c)
         y[at + c] = fmaxf (x[at + c], 0) + fminf (x[at + c], 0) * slopes[c];
     }
@@ -49,7 +49,7 @@ leak_backward (FruitLayer *self, const FruitShard *shard)
     float *dx = in->sheets[sheet]->gradients, slopes[LANES], sums[LANES] = { 0 };
 
     memcpy (slopes, (const float *) self->state + sheet * LANES, sizeof slopes);
-    FOR_PIXELS (in, run, at) {
+    FOR_PIXELS (in) {
       FOR_LANES (c) {
         const float slope = slopes[c];
 
@@ -89,7 +89,7 @@ gate (FruitLayer *self, const FruitShard *shard, gboolean is_backward)
   for (int sheet = 0; sheet < in->n_sheets; sheet++) {
     const FruitSheet x = *in->sheets[sheet], g = *gates->sheets[sheet], y = *out->sheets[sheet];
 
-    FOR_PIXELS (in, run, at) {
+    FOR_PIXELS (in) {
       const gssize gate_at =
           is_spread ? fruit_strip_at (gates, (int) (run % in->n_images), 0, 0) : at;
 
@@ -168,7 +168,7 @@ join (FruitLayer *self, const FruitShard *shard, gboolean is_backward)
     for (int c = 0; c < self->graph->nodes[self->node->inputs[i]].channels; c++, channel++) {
       const FruitSheet x = *in->sheets[c / LANES], y = *out->sheets[channel / LANES];
 
-      FOR_PIXELS (in, run, at) {
+      FOR_PIXELS (in) {
         if (is_backward)
           x.gradients[at + c % LANES] += y.gradients[at + channel % LANES];
         else

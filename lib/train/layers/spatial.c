@@ -19,14 +19,15 @@ typedef struct {
   float *sums;       /* their gradients; NULL if they are fixed */
 } Operands;
 
-#define FOR_TAPS(w, tap, at)                                                                       \
+/* Declares `tap`, and `at`, its place in the input. */
+#define FOR_TAPS(w)                                                                                \
   for (int tap_y = (w)->top; tap_y < (w)->bottom; tap_y++)                                         \
     for (gssize tap_x = (w)->left, tap G_GNUC_UNUSED = tap_y * (w)->kernel + tap_x,                \
                 at = (w)->origin + tap_y * (w)->row + tap_x * LANES;                               \
          tap_x < (w)->right; tap_x++, tap++, at += LANES)
 
 FRUIT_INLINE void
-visit_windows (FruitLayer *self, const FruitShard *shard,
+visit_windows (FruitLayer *self, const FruitShard *shard, gboolean has_taps,
                void (*visit) (const Operands *, const Window *))
 {
   const FruitStrip in = *fruit_layer_input (self, shard, 0),
@@ -38,7 +39,7 @@ visit_windows (FruitLayer *self, const FruitShard *shard,
     const Operands operands = {
       *in.sheets[sheet],
       *out.sheets[sheet],
-      self->state ? (const float *) self->state + first : NULL,
+      has_taps ? (const float *) self->state + first : NULL,
       self->n_sums ? fruit_layer_sums (self, shard->index) + first : NULL,
     };
 
@@ -61,7 +62,7 @@ take_highest (const Operands *o, const Window *w)
 
   FOR_LANES (c)
     highest[c] = -FLT_MAX;
-  FOR_TAPS (w, tap, at) {
+  FOR_TAPS (w) {
     FOR_LANES (c)
       highest[c] = fmaxf (highest[c], o->in.values[at + c]);
   }
@@ -77,7 +78,7 @@ credit_highest (const Operands *o, const Window *w)
 
   FOR_LANES (c)
     left[c] = o->out.gradients[w->out + c];
-  FOR_TAPS (w, tap, at) {
+  FOR_TAPS (w) {
     FOR_LANES (c) {
       const float all = left[c],
                   credit = o->in.values[at + c] == o->out.values[w->out + c] ? all : 0;
@@ -91,13 +92,13 @@ credit_highest (const Operands *o, const Window *w)
 FRUIT_VECTORISED static void
 max_pool_forward (FruitLayer *self, const FruitShard *shard)
 {
-  visit_windows (self, shard, take_highest);
+  visit_windows (self, shard, FALSE, take_highest);
 }
 
 FRUIT_VECTORISED static void
 max_pool_backward (FruitLayer *self, const FruitShard *shard)
 {
-  visit_windows (self, shard, credit_highest);
+  visit_windows (self, shard, FALSE, credit_highest);
 }
 
 const FruitLayerClass fruit_max_pool_layer = { .forward = max_pool_forward,
@@ -138,7 +139,7 @@ weigh_window (const Operands *o, const Window *w)
 {
   float sum[LANES] = { 0 };
 
-  FOR_TAPS (w, tap, at) {
+  FOR_TAPS (w) {
     FOR_LANES (c)
       sum[c] += o->in.values[at + c] * o->taps[tap * LANES + c];
   }
@@ -151,7 +152,7 @@ credit_window (const Operands *o, const Window *w)
 {
   const float *dy = o->out.gradients + w->out;
 
-  FOR_TAPS (w, tap, at) {
+  FOR_TAPS (w) {
     FOR_LANES (c)
       o->in.gradients[at + c] += dy[c] * o->taps[tap * LANES + c];
     if (!o->sums)
@@ -164,13 +165,13 @@ credit_window (const Operands *o, const Window *w)
 FRUIT_VECTORISED static void
 filter_forward (FruitLayer *self, const FruitShard *shard)
 {
-  visit_windows (self, shard, weigh_window);
+  visit_windows (self, shard, TRUE, weigh_window);
 }
 
 FRUIT_VECTORISED static void
 filter_backward (FruitLayer *self, const FruitShard *shard)
 {
-  visit_windows (self, shard, credit_window);
+  visit_windows (self, shard, TRUE, credit_window);
 }
 
 static void
