@@ -95,7 +95,7 @@ gst_fruit_det_configure (GstFruitFilter *filter, const GValue *settings, GError 
   self->max_delay = g_value_get_double (&settings[PROP_MAX_DELAY]);
   self->frames_to_skip = 0;
   GST_OBJECT_LOCK (self);
-  self->stats.precision = fruit_precision_resolve (options.precision);
+  self->stats.precision = fruit_precision_resolve (options.precision, model);
   GST_OBJECT_UNLOCK (self);
   return TRUE;
 }

@@ -8,7 +8,7 @@ packages=(
   libopenblas-dev libgdk-pixbuf-2.0-dev libpango1.0-dev fonts-dejavu-core shared-mime-info
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-libav
   gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
-  gstreamer1.0-plugins-ugly gstreamer1.0-x libxml2-dev libjpeg-dev libsqlite3-dev libmosquitto-dev
+  gstreamer1.0-plugins-ugly gstreamer1.0-x libxml2-dev libpng-dev libsqlite3-dev libmosquitto-dev
   libsoup-3.0-dev libgstrtspserver-1.0-dev tzdata
 )
 

@@ -247,7 +247,7 @@ fruit_command_bench (GStrv *arguments, GError **error)
   g_autoptr (GArray) layers = g_array_new (FALSE, FALSE, sizeof (FruitLayerTime));
   g_autofree char *cpu = fruit_machine_describe ();
   Result result = { .precision =
-                        fruit_precision_for_model (options.detector.precision, options.model),
+                        fruit_precision_resolve (options.detector.precision, options.model),
                     .layers = layers };
 
   for (FruitStorage storage = 0; storage < FRUIT_N_STORAGES; storage++)

@@ -65,7 +65,7 @@ print_json (const FruitModel *model, double gmac, const char *cpu)
           json->str, model->stages ? "cascade" : "one-stage", FRUIT_MODEL_FORMAT, model->threshold,
           model->input_size, count_weights (model), gmac, model->calibrated ? "true" : "false",
           fruit_isa_name (fruit_isa_choose ()),
-          fruit_precision_name (fruit_precision_for_model (FRUIT_PRECISION_AUTO, model)));
+          fruit_precision_name (fruit_precision_resolve (FRUIT_PRECISION_AUTO, model)));
 }
 
 static void
@@ -79,7 +79,7 @@ print_text (const FruitOptions *options, const FruitModel *model, double gmac, c
           (double) count_weights (model) / 1e6, gmac, options->width, options->height);
   print_parts (model);
   printf ("CPU         %s\nRuns as     %s on %s\n", cpu,
-          fruit_precision_name (fruit_precision_for_model (FRUIT_PRECISION_AUTO, model)),
+          fruit_precision_name (fruit_precision_resolve (FRUIT_PRECISION_AUTO, model)),
           fruit_isa_name (fruit_isa_choose ()));
 }
 

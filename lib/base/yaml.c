@@ -61,12 +61,14 @@ advance (Reader *reader, GError **error)
   if (yaml_parser_parse (&reader->parser, &reader->event))
     return TRUE;
 
-  /* libyaml calls a tab "a character that cannot start any token". */
-  const gboolean is_tab =
-      reader->parser.error == YAML_SCANNER_ERROR && *reader->parser.buffer.pointer == '\t';
+  /* libyaml's "character that cannot start any token" is nearly always one of these two. */
+  const int culprit =
+      reader->parser.error == YAML_SCANNER_ERROR ? *reader->parser.buffer.pointer : 0;
+  const char *cause = culprit == '\t'  ? "a tab indents this line, and only spaces may"
+                      : culprit == '`' ? "it has a backtick, as if pasted with its Markdown fence"
+                                       : reader->parser.problem;
   return fruit_fail (error, FORMAT, "%s:%zu: not valid YAML: %s", reader->source, mark->line + 1,
-                     is_tab ? "a tab indents this line, and only spaces may"
-                            : reader->parser.problem);
+                     cause);
 }
 
 static FruitYaml *read_node (Reader *reader, int depth, GError **error);

@@ -8,19 +8,14 @@
 #include "engine/tuned.h"
 
 FruitPrecision
-fruit_precision_resolve (FruitPrecision precision)
+fruit_precision_resolve (FruitPrecision precision, const FruitModel *model)
 {
+  if (model->graph && !fruit_plan_covers (model->graph))
+    return FRUIT_PRECISION_PORTABLE;
   if (precision != FRUIT_PRECISION_AUTO)
     return precision;
   return fruit_kernels_get (fruit_isa_choose ())->bytes_are_faster ? FRUIT_PRECISION_INT8
                                                                    : FRUIT_PRECISION_FP32;
-}
-
-FruitPrecision
-fruit_precision_for_model (FruitPrecision precision, const FruitModel *model)
-{
-  return model->stages || fruit_plan_covers (model->graph) ? fruit_precision_resolve (precision)
-                                                           : FRUIT_PRECISION_PORTABLE;
 }
 
 const char *const fruit_precision_names[] = { "auto", "int8", "fp32", "portable", NULL };
@@ -51,7 +46,7 @@ fruit_engine_new (FruitModel *model, FruitPrecision precision, int threads, int 
     .heads = g_new0 (FruitMap, model->graph->n_heads),
   };
 
-  precision = fruit_precision_for_model (precision, model);
+  precision = fruit_precision_resolve (precision, model);
   if (precision == FRUIT_PRECISION_PORTABLE)
     return fruit_portable_engine_new (&common);
   return fruit_tuned_engine_new (&common, precision == FRUIT_PRECISION_INT8);

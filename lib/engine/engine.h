@@ -56,11 +56,8 @@ fruit_engine_run (FruitEngine *self, GArray *times)
   self->class->run (self, times);
 }
 
-/* What FRUIT_PRECISION_AUTO means on this CPU; any other precision is returned as it is. */
-FruitPrecision fruit_precision_resolve (FruitPrecision precision);
-
-/* The same, but portable for a model with an operation that the tuned kernels lack. */
-FruitPrecision fruit_precision_for_model (FruitPrecision precision, const FruitModel *model);
+/* What the model runs as on this CPU: portable if the tuned kernels lack one of its operations. */
+FruitPrecision fruit_precision_resolve (FruitPrecision precision, const FruitModel *model);
 
 extern const char *const fruit_precision_names[];
 const char *fruit_precision_name (FruitPrecision precision);
