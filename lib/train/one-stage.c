@@ -6,6 +6,7 @@
 
 /* Ranges are measured on training crops, whose colours and light go beyond the photos' own. */
 #define CALIBRATION_PIXELS 6e6
+#define MAX_CALIBRATION_BATCHES 24
 #define CALIBRATION_STEP 0x80000000u
 
 typedef struct {
@@ -95,7 +96,8 @@ one_stage_polish (FruitLearner *learner, FruitModel *model, GError **error)
   OneStage *self = (OneStage *) learner;
   const FruitRecipe *recipe = &learner->job->recipe;
   const int n_batches =
-      (int) ceil (CALIBRATION_PIXELS / recipe->batch / recipe->side / recipe->side);
+      MIN ((int) ceil (CALIBRATION_PIXELS / recipe->batch / recipe->side / recipe->side),
+           MAX_CALIBRATION_BATCHES);
   g_autoptr (FruitCalibration) calibration = fruit_calibration_new (model);
 
   fruit_backprop_freeze_norms (self->backprop);

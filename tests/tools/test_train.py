@@ -9,7 +9,7 @@ import time
 from support.ovals import draw_set
 from support.product import COMMAND, MODEL, ROOT, ProductTest, launch, records, run
 
-SMALL = ["--set", "batch=8", "--set", "side=64", "--set", "validations=2"]
+SMALL = ["--set=batch=8", "--set=side=64", "--set=validations=2", "--set=synth=0"]
 
 
 def metadata(model):
@@ -70,7 +70,7 @@ class OneStage(TrainTest):
         result = self.train("m.safetensors", "--steps", 120)
         model = self.folder / "m.safetensors"
         self.assertEqual((result["train_pictures"], result["val_pictures"]), (14, 2))
-        self.assertLess(result["before"]["any_ap50"], 50)
+        self.assertEqual(result["before"]["ap50"], 0)
         self.assertFalse(result["worse"])
 
         unseen = draw_set(self.folder / "unseen", 40)
@@ -82,9 +82,9 @@ class OneStage(TrainTest):
         self.assertEqual(info["threshold"], result["threshold"])
 
         source = f"filesrc location={unseen}/images/30.png ! pngdec ! videoconvert"
-        publish = "fruitcount ! fruitpublish location=- include-objects=true"
+        publish = "fruitcount ! fruitpublish location=-"
         found = launch(f"{source} ! fruitdet model={model} ! {publish} ! fakesink")
-        self.assertIn('"detection"', found)
+        self.assertIn('"count":2,', found)
 
         report = (self.folder / "m-report.html").read_text()
         self.assertEqual((report.count("data:image/png"), report.count("data:image/jpeg")), (3, 2))
@@ -92,7 +92,7 @@ class OneStage(TrainTest):
 
     def test_the_seed_and_the_steps_decide_the_model(self):
         for name, more in (("a", ["--threads", 1]), ("b", ["--threads", 3]), ("c", ["--seed", 1])):
-            self.train(name, "--steps", 4, "--synth", *more)
+            self.train(name, "--steps", 4, "--set=synth=auto", *more)
         a, b, c = ((self.folder / name).read_bytes() for name in "abc")
         self.assertEqual(a, b)
         self.assertNotEqual(a, c)
@@ -203,14 +203,12 @@ class OneStage(TrainTest):
 
 class Cascade(TrainTest):
     names = ("plum",)
-    options = ["--config", "cascade", "--set", "batch=16"]
+    options = ["--config", "cascade", "--set=batch=16", "--set=synth=0"]
 
     def test_the_shipped_one_works_wherever_a_model_does(self):
         source = "fruittestsrc num-buffers=5 ! video/x-raw,format=I420,width=320,height=240"
         line = "fruitdet model=cascade ! fruittrack ! fruitcount ! fruitpublish location=-"
-        self.assertIn(
-            '"roi_type":"apple"', launch(f"{source} ! {line} include-objects=true ! fakesink")
-        )
+        self.assertIn('"totals":{"apple":', launch(f"{source} ! {line} ! fakesink"))
         self.assertEqual(records("info", "cascade")[0]["kind"], "cascade")
         timed = records(
             "bench", "--model", "cascade", "--picture", self.data / "images/0.png", "--seconds", 0
