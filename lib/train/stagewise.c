@@ -151,7 +151,7 @@ mine (Stagewise *self)
   self->notes->n_hard = (float) (2 * MIN (n_wrong[0], n_wrong[1]));
 }
 
-/* The stage that this moment belongs to. No stage is passed over, however short the run. */
+/* The stage that this moment belongs to. The notes may come from a file, and so are clamped. */
 static int
 enter_stage (Stagewise *self, const FruitMoment *moment)
 {

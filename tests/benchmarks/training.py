@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from statistics import mean
@@ -13,7 +12,7 @@ from unittest import mock
 import torch
 
 import train as reference
-from common import CACHE, COMMAND, DATA, ROOT, fruitdet, print_table
+from common import CACHE, COMMAND, DATA, ROOT, fruitdet, output_of, print_table
 from optimizer import Optimizer
 from study import ACFR, few_acfr_pictures, spread, train
 
@@ -50,8 +49,9 @@ def memory_rows() -> Iterator[list[object]]:
     for data in (few_acfr_pictures(50, 1), ACFR, DATA / "orchard"):
         line = [COMMAND, "train", "--data", data, "--out", CACHE / "memory", "--force"]
         line += ["--steps", "300", "--set", "cache=32", "--set", "side=128", "--set", "synth=0"]
-        process = subprocess.Popen(list(map(str, line)), stdout=subprocess.DEVNULL)
-        yield [data.name, os.wait4(process.pid, 0)[2].ru_maxrss // 1024]
+        # Through time, since a child of this process would start from PyTorch's own peak.
+        output_of("time", "--format", "%M", "--output", CACHE / "memory.txt", *line)
+        yield [data.name, int((CACHE / "memory.txt").read_text()) // 1024]
 
 
 def fine_tune(n: int, seed: int, minutes: float, *arguments: object) -> tuple[float, float, float]:
