@@ -61,7 +61,8 @@ test_mismatched_models_name_file_and_cause (void)
 {
   static const char *const cases[][3] = {
     { "format", "fruitdet-9", "its format is 'fruitdet-9'" },
-    { "kind", "cascade", "its kind is 'cascade'" },
+    { "kind", "two-stage", "its kind is 'two-stage'" },
+    { "kind", "cascade", "a cascade has one class" },
     { "classes", "[\"a\"]",
       "'h.conv.weight' has shape [7,4,1,1], but the config and classes need [6,4,1,1]" },
     { "classes", "apple", "JSON list" },

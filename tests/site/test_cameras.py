@@ -142,14 +142,14 @@ class Recordings(SiteTest):
         self.assertEqual(len(self.query("SELECT * FROM counts")), 27)
 
     def test_every_frame_is_recorded_when_the_detector_is_too_slow(self):
-        source = "videotestsrc is-live=true ! video/x-raw,width=640,height=360,framerate=15/1"
-        slow = {"precision": "portable", "input-size": 640, "max-delay": 0}
+        source = "videotestsrc is-live=true ! video/x-raw,width=800,height=448,framerate=30/1"
+        slow = {"precision": "portable", "input-size": 800, "threads": 1, "max-delay": 0}
         site = self.run_site({"source": source, "timeout": 60} | slow)
         camera = site.wait_for_camera(lambda now: now["skipped_late"] > 20)
         self.assertEqual(site.stop(), 0)
         ((n_frames, seconds),) = map(play, self.recordings())
         self.assertGreaterEqual(n_frames, camera["frames"])
-        self.assertEqual(n_frames, round(seconds * 15) + 1)
+        self.assertEqual(n_frames, round(seconds * 30) + 1)
 
     def test_other_formats_are_kept_as_they_come(self):
         # Like a camera's MJPEG over HTTP, this does not state its size.
