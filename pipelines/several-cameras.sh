@@ -17,6 +17,6 @@ for pair in "${@:2}"; do
   choose_camera "${pair#*=}"
   branches+=("${camera[@]}" ! videoconvert ! videoflip video-direction=auto ! "${queue[@]}"
     ! fruitdet "${detect[@]}" ! fruittrack ! fruitcount message-interval=-1 "${count[@]}"
-    ! fruitpublish location="$1" source="${pair%%=*}" "${publish[@]}" ! fakesink async=false)
+    ! fruitpublish location="$1" source="${pair%%=*}" "${publish[@]}" ! fakesink)
 done
 launch "${branches[@]}"

@@ -104,4 +104,5 @@ fruit_strip_at (const FruitStrip *self, int image, int x, int y)
        run < n_runs; run++)                                                                        \
     for (gssize at = run * pitch_floats, end = at + run_floats; at < end; at += LANES)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `c` */
 #define FOR_LANES(c) FRUIT_SIMD for (int c = 0; c < LANES; c++)
